@@ -4,8 +4,8 @@ import numpy as np
 
 import estima as es
 from benchmarks.measure import SHARED, print_table
+from estima.files.instances import read
 from estima.problems import Queens
-from estima.problems.readers import read
 
 BUDGET = 100_000
 SEEDS = 5

@@ -1,1 +1,1 @@
-"""Floor 0: errors, protocols, and the means to compile."""
+"""Errors, protocols, and the means to compile."""

@@ -1,4 +1,4 @@
-"""Floor 4: what users call."""
+"""What users call."""
 
 from estima.api.load import load
 from estima.api.optimize import maximize, minimize, solve

@@ -11,10 +11,10 @@ import numpy as np
 
 from estima._core.errors import SettingError, real_number, whole_number
 from estima._core.random import Seed
-from estima.algorithms.formulas.front import FrontEntry, finish
-from estima.algorithms.formulas.search import SEARCH_ROWS, FormulaSearch
-from estima.algorithms.formulas.table import Table
 from estima.api.settings import as_seed
+from estima.formulas.front import FrontEntry, finish
+from estima.formulas.search import SEARCH_ROWS, FormulaSearch
+from estima.formulas.table import Table
 from estima.run.result import Stop
 from estima.spaces.programs.functions import BUILT_IN, IF, as_functions
 from estima.spaces.programs.program import Program

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from estima.algorithms.known_structure import Incumbent, KnownStructure
+from estima.algorithms.searches.known_structure import Incumbent, KnownStructure
 from estima.problems.base import Problem
 from estima.run.result import MESSAGES, Result, Stop
 

@@ -13,7 +13,7 @@ from estima.run.evaluations import Evaluations
 from estima.run.front import Vectors
 from estima.run.history import History, Snapshot
 from estima.run.result import MESSAGES, Result, Stop
-from estima.run.runfile import RunReader
+from estima.run.storage.runfile import RunReader
 from estima.spaces.description import rebuild
 
 

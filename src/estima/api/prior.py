@@ -9,12 +9,12 @@ import numpy as np
 from estima._core.errors import SettingError
 from estima.api.load import load
 from estima.explain.effects import measured_effects
-from estima.models.curvature import curvature
-from estima.models.order_preferences import OrderPreferences
+from estima.models.permutation.order_preferences import OrderPreferences
 from estima.run.result import Result
 from estima.spaces import Box, Space
 from estima.spaces.description import describe
 from estima.spaces.matching import Matching
+from estima.surrogates.curvature import curvature
 from estima.sweeps.prior import Prior
 
 MOST_ROWS = 64

@@ -11,16 +11,16 @@ import numpy as np
 from estima._core.errors import SettingError, real_number, whole_number
 from estima._core.random import Seed
 from estima.algorithms.base import ALGORITHMS, Algorithm, advice
-from estima.algorithms.composite import CompositeDefault
-from estima.algorithms.discrete.default import DiscreteDefault
-from estima.algorithms.mixed.default import MixedDefault
-from estima.algorithms.noisy import noisy_default
-from estima.algorithms.pareto.search import ParetoSearch
-from estima.algorithms.permutation_default import PermutationDefault
-from estima.algorithms.pipe import PIPE
-from estima.algorithms.random_search import RandomSearch
-from estima.algorithms.real.default import RealDefault
-from estima.algorithms.subsets.default import SubsetDefault
+from estima.algorithms.searches.composite import CompositeDefault
+from estima.algorithms.searches.discrete.default import DiscreteDefault
+from estima.algorithms.searches.mixed.default import MixedDefault
+from estima.algorithms.searches.noisy import noisy_default
+from estima.algorithms.searches.pareto.search import ParetoSearch
+from estima.algorithms.searches.permutation_default import PermutationDefault
+from estima.algorithms.searches.real.default import RealDefault
+from estima.algorithms.searches.subsets.default import SubsetDefault
+from estima.algorithms.textbook.pipe import PIPE
+from estima.algorithms.textbook.random_search import RandomSearch
 from estima.api.prior import as_prior
 from estima.run.cache import CAPACITY
 from estima.run.engine import Engine, Search
@@ -28,7 +28,7 @@ from estima.run.gate import new_gate
 from estima.run.judge import Judge
 from estima.run.result import Result
 from estima.run.rules import Rules
-from estima.run.runfile import open_run_file
+from estima.run.storage.runfile import open_run_file
 from estima.spaces import Space
 from estima.spaces.description import describe, stable_repr
 from estima.sweeps.context import Context

@@ -14,7 +14,7 @@ from estima.api.formula import fit_formula
 from estima.cli import options
 from estima.cli.errors import INTERRUPTED
 from estima.cli.output import check_writable
-from estima.problems.tables import Table, read_table, write_with_column
+from estima.files.tables import Table, read_table, write_with_column
 from estima.run.result import MESSAGES
 
 FEWEST_ROWS = 3

@@ -52,8 +52,8 @@ def solve(
 ) -> None:
     """Solve the problem in a file and print the best solution found."""
     from estima import api
+    from estima.files.instances.tsplib import tour_text
     from estima.problems import TravellingSalesman
-    from estima.problems.readers.tsplib import tour_text
 
     problem = _problem(file, format, instance, queens)
     if output is not None:

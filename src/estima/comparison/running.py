@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from estima._core.errors import SettingError, whole_number
-from estima.algorithms.random_search import RandomSearch
+from estima.algorithms.textbook.random_search import RandomSearch
 from estima.api import maximize, minimize
 from estima.api.settings import as_algorithm
 from estima.comparison.table import Comparison, Run

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from estima.models.terms import Terms
+from estima.solvers.terms import Terms
 
 MOST_GROUP_TABLE = 4_096
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from estima._core.errors import SettingError
-from estima.models.normal import Normal, square_root
-from estima.models.normal_mixture import NormalMixture
+from estima.models.real.normal import Normal, square_root
+from estima.models.real.normal_mixture import NormalMixture
 from estima.plot import canvas, record
 from estima.plot.canvas import Axes
 from estima.plot.suitability import numeric_columns, require

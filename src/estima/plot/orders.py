@@ -3,7 +3,7 @@
 import numpy as np
 
 from estima.models import EdgeTable, PositionTable
-from estima.models.orders import OrderModel
+from estima.models.permutation.orders import OrderModel
 from estima.plot import canvas, record
 from estima.plot.canvas import Axes
 from estima.plot.suitability import require

@@ -1,5 +1,6 @@
-"""Floor 3: test problems, classic problems, and the readers of their files."""
+"""Test problems and classic problems."""
 
+from estima.files.instances import FORMATS, read
 from estima.problems.base import Problem
 from estima.problems.continuous import Ackley, Ellipsoid, Rastrigin, Rosenbrock, Sphere
 from estima.problems.flow_shop import FlowShop
@@ -10,7 +11,6 @@ from estima.problems.maxcut import MaxCut
 from estima.problems.maxsat import MaxSat
 from estima.problems.quadratic_assignment import QuadraticAssignment
 from estima.problems.queens import Queens
-from estima.problems.readers import FORMATS, read
 from estima.problems.subset_sum import SubsetSum
 from estima.problems.sum_of_terms import SumOfTerms
 from estima.problems.synthetic import HIFF, LeadingOnes, OneMax, Trap

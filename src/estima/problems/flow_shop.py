@@ -5,9 +5,9 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from estima._core.errors import SettingError
-from estima.models.schedule import Shop, makespan
 from estima.problems.arrays import number_array, whole_units
 from estima.problems.instance import Instance
+from estima.solvers.flow_shop import Shop, makespan
 from estima.spaces import Permutation
 
 

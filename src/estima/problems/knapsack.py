@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 
 from estima._core.errors import SettingError
 from estima._core.kernel import kernel
-from estima.models.packing import Packing
 from estima.problems.arrays import number_array, whole_units
 from estima.problems.instance import Instance, positions
+from estima.solvers.packing import Packing
 from estima.spaces import Bits
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from estima._core.kernel import kernel
-from estima.models.terms import Terms
 from estima.problems.arrays import edge_array, number_array, whole_units
 from estima.problems.instance import Instance, positions
+from estima.solvers.terms import Terms
 from estima.spaces import Bits
 
 

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from estima._core.errors import SettingError
 from estima._core.kernel import kernel
-from estima.models.terms import Terms
 from estima.problems.arrays import index_array, number_array, whole_units
 from estima.problems.instance import Instance
+from estima.solvers.terms import Terms
 from estima.spaces import Bits
 
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from estima._core.errors import SettingError
-from estima.models.assignment import Assignment, assignment_cost
 from estima.problems.arrays import check_exact, square_array
 from estima.problems.instance import Instance
+from estima.solvers.assignment import Assignment, assignment_cost
 from estima.spaces import Permutation
 
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from estima.models.board import Board, attacking_pairs
 from estima.problems.instance import Instance
+from estima.solvers.board import Board, attacking_pairs
 from estima.spaces import Permutation
 
 

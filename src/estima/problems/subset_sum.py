@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from estima._core.errors import real_number
 from estima._core.kernel import kernel
-from estima.models.subset_solver import Summands
 from estima.problems.arrays import number_array, whole_units
 from estima.problems.instance import Instance, positions
+from estima.solvers.subset_solver import Summands
 from estima.spaces import Bits
 
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from estima._core.errors import SettingError
 from estima._core.kernel import kernel
-from estima.models.term_merging import LARGEST_TABLE, offsets_of
-from estima.models.terms import Terms
 from estima.problems.arrays import index_array, number_array
 from estima.problems.base import Problem
+from estima.solvers.term_merging import LARGEST_TABLE, offsets_of
+from estima.solvers.terms import Terms
 from estima.spaces import Bits, Categories
 
 

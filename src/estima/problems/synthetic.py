@@ -7,10 +7,10 @@ import numpy as np
 from estima._core.errors import SettingError, whole_number
 from estima._core.kernel import kernel
 from estima._core.random import Seed
-from estima.models.term_merging import offsets_of
-from estima.models.terms import Terms
 from estima.problems.arrays import shuffled
 from estima.problems.base import Problem
+from estima.solvers.term_merging import offsets_of
+from estima.solvers.terms import Terms
 from estima.spaces import Bits
 
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from estima._core.errors import SettingError
-from estima.models.distances import MATRIX, RULES, Distances, tour_length
 from estima.problems.arrays import check_exact, number_array, square_array
 from estima.problems.instance import Instance
+from estima.solvers.distances import MATRIX, RULES, Distances, tour_length
 from estima.spaces import Permutation
 
 

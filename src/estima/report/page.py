@@ -13,7 +13,7 @@ from estima.api import load
 from estima.plot.canvas import label, optional
 from estima.report import pictures
 from estima.run.result import Result
-from estima.run.runfile import RunReader
+from estima.run.storage.runfile import RunReader
 
 MOST_NAMES = 200
 MOST_NUMBERS = 2_000

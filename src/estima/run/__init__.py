@@ -1,1 +1,1 @@
-"""Floor 3: who evaluates a row, within what limits, and what is kept of it."""
+"""Who evaluates a row, within what limits, and what is kept of it."""

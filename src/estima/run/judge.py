@@ -20,7 +20,7 @@ from estima.run.gate import adopt
 from estima.run.outcome import Outcome
 from estima.run.result import Result, Stop
 from estima.run.rules import Rules
-from estima.run.runfile import RunFile, Stored
+from estima.run.storage.runfile import RunFile, Stored
 from estima.spaces.description import plain
 from estima.sweeps.batch import Batch
 

@@ -1,4 +1,4 @@
-"""Floor 1: users' values to fixed-width rows and back."""
+"""Users' values to fixed-width rows and back."""
 
 from estima.spaces.arrangements import Permutation, Subset
 from estima.spaces.base import Mapped, Space

@@ -1,4 +1,4 @@
-"""Floor 2: the compiled per-evaluation loops that algorithms yield.
+"""The compiled per-evaluation loops that algorithms yield.
 
 A sweep is a `NamedTuple` of arrays with the methods of `estima._core.protocols.Sweep`. The
 overloads below compile those methods as kernels, so they exist once.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from estima._core.machine import copy_into
-from estima.models.compact import draw_row, move_towards
+from estima.models.discrete.compact import draw_row, move_towards
 
 
 class Duels(NamedTuple):

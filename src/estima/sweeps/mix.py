@@ -7,7 +7,7 @@ import numpy as np
 from estima._core.kernel import kernel
 from estima._core.machine import copy_into
 from estima._core.random import lane_states, random_below
-from estima.models.linkage_tree import LinkageTree
+from estima.models.discrete.linkage_tree import LinkageTree
 
 
 class Mix(NamedTuple):

@@ -6,8 +6,8 @@ import numpy as np
 
 from estima._core.machine import copy_into
 from estima._core.random import lane_states, random_below
-from estima.models.linkage_tree import LinkageTree
-from estima.models.order_tree import transplant
+from estima.models.discrete.linkage_tree import LinkageTree
+from estima.models.permutation.order_tree import transplant
 
 MOST_DONORS_TRIED = 8
 

@@ -7,7 +7,13 @@ import numpy as np
 
 from estima._core.machine import copy_into
 from estima._core.random import random_unit
-from estima.models.move_effects import apply_move, correct, draw_move, list_pairs, predict
+from estima.models.permutation.move_effects import (
+    apply_move,
+    correct,
+    draw_move,
+    list_pairs,
+    predict,
+)
 
 LEARNING_RATE = 0.5
 DOUBT = 0.5

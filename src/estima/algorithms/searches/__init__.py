@@ -1,0 +1,1 @@
+"""The searches that the default is made of."""

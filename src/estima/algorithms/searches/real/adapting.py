@@ -1,0 +1,83 @@
+"""One run of covariance adaptation, in which a surrogate saves evaluations while it ranks well."""
+
+import math
+
+import numpy as np
+
+from estima.algorithms.searches.real.explorer import HOPELESS, LARGEST_COST, Explorer
+from estima.models.real.covariance_adaptation import CovarianceAdaptation
+from estima.surrogates.quadratic import MOST_VARIABLES, Quadratic
+from estima.sweeps.lockstep import Routine
+
+TRUSTED = 0.85
+"""The rank correlation from which the surrogate stands in for the objective."""
+LONGEST_REST = 8
+"""The most generations for which a surrogate that keeps failing is not fitted."""
+
+
+def adapt(explorer: Explorer, model: CovarianceAdaptation) -> Routine[float]:
+    """Returns the best cost of this run."""
+    surrogate = Quadratic(model, model.population) if explorer.width <= MOST_VARIABLES else None
+    best, known, bests = math.inf, explorer.cost, []
+    rest = failures = 0
+    guess = None
+    while not model.converged:
+        explorer.show(model)
+        samples = model.sample(model.population, explorer.rng)
+        if explorer.cost < min(best, known):  # news from outside this run
+            guess, known = explorer.point, explorer.cost
+        if guess is not None:
+            samples[0], guess = guess, None
+        points = samples.clip(0, 1)
+        if surrogate and not rest:
+            costs, measured = yield from _screen(surrogate, points, explorer.lanes)
+            failures = failures + 1 if len(measured) == len(costs) else 0
+            rest, guess = min(failures // 3, LONGEST_REST), surrogate.minimum()
+        else:
+            costs = measured = yield points
+            if surrogate:
+                surrogate.add(points, costs)
+                rest -= 1
+        model.update(samples, costs)
+        bests.append(float(measured.min()))
+        best = min(best, bests[-1])
+        if len(bests) >= 10:
+            variation = max(*bests[-10:], float(measured.max())) - best
+            if variation < HOPELESS * (best - explorer.cost) or variation < 1e-13 * abs(best):
+                break
+    yield from _touch_bounds(explorer)
+    return best
+
+
+def _screen(
+    surrogate: Quadratic, points: np.ndarray, lanes: int
+) -> Routine[tuple[np.ndarray, np.ndarray]]:
+    """Evaluate the most promising points until the surrogate ranks well (Hansen's lq-CMA-ES).
+
+    Returns a cost for every point, and those costs that were measured.
+    """
+    count = len(points)
+    costs, waiting = np.empty(count), np.ones(count, bool)
+    predicted, done = surrogate.predict(points), 0
+    while True:
+        wanted = max(lanes, 1 + count // 20, done) if surrogate.fitted else count
+        chosen = np.flatnonzero(waiting)
+        chosen = chosen[predicted[chosen].argsort(kind="stable")]
+        chosen = chosen[:wanted] if len(chosen) >= wanted + lanes else chosen
+        costs[chosen] = yield points[chosen]
+        waiting[chosen], done = False, done + len(chosen)
+        surrogate.add(points[chosen[::-1]], costs[chosen[::-1]])
+        agreement = surrogate.fit(checked=max(15, min(int(1.2 * done), int(0.75 * count))))
+        if done == count:
+            return costs, costs
+        predicted = surrogate.predict(points)
+        if agreement >= TRUSTED and (np.abs(costs[~waiting]) < LARGEST_COST).all():
+            return predicted, costs[~waiting]
+
+
+def _touch_bounds(explorer: Explorer) -> Routine[None]:
+    """Try the best point with the variables that are almost on a bound exactly there."""
+    point = explorer.point
+    touching = np.where(np.abs(point - 0.5) > 0.5 - 1e-6, point.round(), point)
+    if (touching != point).any():
+        yield touching[None]

@@ -1,0 +1,132 @@
+"""Quasi-Newton descent (BFGS) on differences, for objectives that prove smooth."""
+
+import math
+
+import numpy as np
+
+from estima.algorithms.searches.real.explorer import HOPELESS, LARGEST_COST, Explorer, usable
+from estima.sweeps.lockstep import Routine
+
+MOST_VARIABLES = 2_000
+"""It keeps a square matrix, though an evaluation costs only one row of it."""
+MARGIN = 0.04
+"""How far from each bound `fold` bends."""
+OVERHANG = 1e-9
+
+
+def fold(points: np.ndarray) -> np.ndarray:
+    """Map all of space smoothly onto the cube, so that an optimum on a bound is a plain minimum.
+
+    Away from the bounds nothing changes. Very near them, points fall exactly on them.
+    """
+    if points.min() >= MARGIN and points.max() <= 1 - MARGIN:
+        return points
+    period = 2 + 4 * MARGIN
+    turned = np.abs((points + MARGIN + period / 2) % period - period / 2)
+    depth = np.minimum(turned, period / 2 - turned)
+    bent = depth**2 / (4 * MARGIN) * (1 + OVERHANG / MARGIN) - OVERHANG
+    depth = np.where(depth < 2 * MARGIN, np.maximum(bent, 0), depth - MARGIN)
+    return np.where(turned < period / 4, depth, 1 - depth)
+
+
+def unfold(point: np.ndarray) -> np.ndarray:
+    """The inverse of `fold`, but just off the bounds, where no slope could be seen."""
+    depth = np.minimum(point, 1 - point).clip(min=1e-6)
+    depth = np.where(depth < MARGIN, 2 * np.sqrt(MARGIN * depth) - MARGIN, depth)
+    return np.where(point < 0.5, depth, 1 - depth)
+
+
+class Descent:
+    """The rows of `axes` are directions along which the curvature is thought to be 1.
+
+    Differences are taken along them, so their accuracy does not suffer from bad conditioning.
+    Products use `einsum`, which wakes no BLAS threads.
+    """
+
+    def __init__(
+        self, explorer: Explorer, start: np.ndarray, axes: np.ndarray | None = None
+    ) -> None:
+        self.explorer, self.point, self.cost = explorer, unfold(start), math.inf
+        self.axes = np.eye(explorer.width) if axes is None else axes
+        self._informed = axes is not None
+        self.finished = False
+        """Whether it ended at a minimum, as far as rounding lets anyone tell."""
+        self.gain = 0.0
+        """What the last step gained."""
+
+    def run(self) -> Routine[None]:
+        explorer, width = self.explorer, self.explorer.width
+        line = np.outer([0, 1e-7, 2e-7], explorer.rng.standard_normal(width))
+        self.cost, near, far = usable((yield fold(self.point + line))).tolist()
+        if not abs(far - 2 * near + self.cost) < 0.05 * abs(near - self.cost):
+            return  # noisy, flat or rough
+        slope = yield from self._slope(self._informed)
+        if not 1 / LARGEST_COST < (steepness := math.hypot(*slope)) < LARGEST_COST:
+            return
+        # BFGS corrects steps that are too long far sooner than steps that are too short.
+        scale = 1.0 if self._informed else math.sqrt(100 / steepness)
+        self.axes, slope, costs = self.axes * scale, slope * scale, [self.cost]
+        for _ in range(30 + 8 * width):
+            length = yield from self._step(slope)
+            if not length:
+                return
+            costs.append(self.cost)
+            self.gain = costs[-2] - self.cost
+            explorer.show_best()
+            new_slope = yield from self._slope(self._informed or len(costs) > width)
+            if not (promise := math.hypot(*new_slope)) < LARGEST_COST**0.5:
+                return
+            slope = self._learn(-length * slope, new_slope - slope, new_slope)
+            resolution = 1e-13 * max(abs(self.cost), 1e-17 * (costs[0] - self.cost))
+            self.finished = max(promise * promise, self.gain / 1000) <= resolution
+            behind = self.cost - explorer.cost
+            if self.finished or (len(costs) > 4 and costs[-4] - self.cost < HOPELESS * behind):
+                return
+
+    def covariance(self) -> np.ndarray:
+        """Of points whose costs differ by about what the last step gained."""
+        level = max(self.gain, 1e-9 * abs(self.cost))
+        covariance = np.einsum("ki,kj->ij", self.axes, self.axes) * level
+        covariance += np.eye(len(covariance)) * covariance.trace() * 1e-7
+        return covariance / max(1, 100 * covariance.diagonal().max())
+
+    def _slope(self, curvature: float) -> Routine[np.ndarray]:
+        """Forward differences along the axes, less the error that the curvature causes."""
+        lengths = np.sqrt(np.einsum("ij,ij->i", self.axes, self.axes))
+        steps = np.clip(4e-8 * math.sqrt(abs(self.cost)) * lengths, 1e-11, 1e-7) / lengths
+        costs = yield fold(self.point + steps[:, None] * self.axes)
+        return (usable(costs) - self.cost) / steps - curvature * steps / 2
+
+    def _step(self, slope: np.ndarray) -> Routine[float]:
+        """Search downhill, move, and return the multiple of the Newton step that was taken."""
+        direction = -np.einsum("i,ij->j", slope, self.axes)
+        fall, reach = float((slope**2).sum()), float(np.abs(direction).max())
+        if not (fall > 0 and reach > 0):
+            return 0.0
+        longest = 0.5 / reach
+        length, best, best_cost = min(1.0, longest), 0.0, self.cost
+        for trial in range(12):
+            cost = (yield fold(self.point + length * direction)[None]).item()
+            if -LARGEST_COST < cost < best_cost:
+                best, best_cost = length, cost
+            elif best:
+                break
+            # The foot of the parabola through the start, its slope and this trial.
+            shortfall = cost - self.cost + fall * length
+            ratio = fall * length / (2 * shortfall) if shortfall > 0 else math.inf
+            if best and (0.8 < ratio < 1.25 or (ratio > 1 and length == longest)):
+                break
+            length = min(longest, length * min(max(ratio, 0.1), 8 if best else 0.5 / (1 + trial)))
+        self.point, self.cost = self.point + best * direction, best_cost
+        return best
+
+    def _learn(self, step: np.ndarray, change: np.ndarray, slope: np.ndarray) -> np.ndarray:
+        """The BFGS update in product form. Returns the slope along the new axes."""
+        length = math.hypot(*step)
+        unit = step / length
+        bend = float((unit * change).sum())
+        if not bend > 1e-8 * math.hypot(*change):
+            return slope
+        turn = unit * math.sqrt(length / bend) - change / bend
+        self.axes += np.outer(turn, np.einsum("i,ij->j", unit, self.axes))
+        return slope + turn * (unit * slope).sum()

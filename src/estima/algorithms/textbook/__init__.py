@@ -1,0 +1,1 @@
+"""The published algorithms, each as its authors gave it."""

@@ -1,0 +1,1 @@
+"""Distributions over bits, categories and subsets."""

@@ -1,0 +1,1 @@
+"""Solvers for problems whose structure is known."""

@@ -1,0 +1,1 @@
+"""Models of the objective, which predict the cost of a row."""
