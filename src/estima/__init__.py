@@ -52,9 +52,10 @@ from estima.comparison import compare as compare
 from estima.explain.explanation import Explanation as Explanation
 from estima.problems.base import Problem as Problem
 from estima.problems.sum_of_terms import SumOfTerms as SumOfTerms
+from estima.run.limits import Stop as Stop
+from estima.run.outcome import Outcome as Outcome
 from estima.run.result import Result as Result
-from estima.run.result import Stop as Stop
-from estima.run.trials import Trial as Trial
+from estima.run.trial import Trial as Trial
 from estima.spaces import Bits as Bits
 from estima.spaces import Categories as Categories
 from estima.spaces import Function as Function

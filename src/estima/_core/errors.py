@@ -16,12 +16,6 @@ class ObjectiveError(EstimaError, TypeError):
     """The objective returned something that is not a usable number."""
 
 
-class SeveralValues(ObjectiveError):
-    """A vector came where a number was expected; `returned` has all values of the call."""
-
-    returned: list
-
-
 class RunFileError(EstimaError, ValueError):
     """A run file that cannot be used or written."""
 

@@ -5,9 +5,6 @@ from typing import Any, Protocol
 
 import numpy as np
 
-INFEASIBLE = 1e100
-"""The cost of an infeasible row is at least this, and grows with its violation."""
-
 
 class Model(Protocol):
     """A distribution over rows. `summary()` is optional: an array for the run's history."""

@@ -4,10 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import ClassVar
 
+import numpy as np
+
 from estima._core.errors import SettingError
 from estima._core.protocols import Sweep
+from estima.run.context import Context
 from estima.spaces import Space
-from estima.sweeps.context import Context
 
 ALGORITHMS: dict[str, type["Algorithm"]] = {}
 """The built-in algorithms that work without settings, by name."""
@@ -32,8 +34,11 @@ class Algorithm(ABC):
             raise SettingError(f"{type(self).__name__} does not work on {space}; {advice(space)}")
 
     @abstractmethod
-    def search(self, context: Context) -> Iterator[Sweep]:
-        """Yield sweeps of rows to minimise over; return when there is nothing more to learn."""
+    def search(self, context: Context) -> Iterator[Sweep | np.ndarray]:
+        """Yield sweeps of rows to minimise over; return when there is nothing more to learn.
+
+        A bare array of rows is not waited for: its results turn up in `context.record`.
+        """
 
 
 def advice(space: Space) -> str:

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from estima._core.protocols import Sweep
+from estima.run.context import Context
 from estima.sweeps.batch import Batch
-from estima.sweeps.context import Context
 
 ELITE_ROWS = 16
 LEADER_BONUS = 10

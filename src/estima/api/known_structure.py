@@ -1,23 +1,20 @@
-"""Sends a problem that carries its structure to its solver, and words the outcome."""
+"""Sends a problem that carries its structure to its solver."""
 
-from dataclasses import replace
 from typing import Any
 
-from estima.algorithms.searches.known_structure import Incumbent, KnownStructure
+from estima.algorithms.searches.known_structure import KnownStructure
 from estima.problems.base import Problem
-from estima.run.result import MESSAGES, Result, Stop
 
 PATIENCE, PATIENCE_FOR_TARGET = 40, 1_000
 """In pieces of work, which grow to about 50 ms."""
-
-PROVEN = "Proved optimal: no point is better."
-UNPROVEN = "Converged: no improvement for a long time. Give a time limit to search on."
 
 
 def route(problem: Problem, settings: dict[str, Any]) -> dict[str, Any]:
     """The settings, with the solver of the problem's structure if they name no algorithm."""
     # The solvers know nothing of further constraints, repairs or noise.
     black_box = any(settings.get(name) for name in ("algorithm", "constraints", "repair", "noisy"))
+    if not problem.may_be_noisy and settings.get("noisy") is None:
+        settings = settings | {"noisy": False}
     if black_box or (structure := problem.structure) is None:
         return settings
     algorithm = KnownStructure(structure)
@@ -27,11 +24,3 @@ def route(problem: Problem, settings: dict[str, Any]) -> dict[str, Any]:
     # Uncached, each piece of work costs one evaluation, and so a budget bounds the work.
     cache = False if settings.get("cache") is None else settings["cache"]
     return settings | {"algorithm": algorithm, "cache": cache}
-
-
-def explained(result: Result) -> Result:
-    """Say whether a solver that ended by itself has a proof."""
-    if not isinstance(result.model, Incumbent) or result.reason is not Stop.CONVERGED:
-        return result
-    message = PROVEN if result.model.proven else UNPROVEN
-    return replace(result, message=result.message.replace(MESSAGES[Stop.CONVERGED], message))

@@ -1,21 +1,26 @@
 """Optimise a function in one call."""
 
 import contextlib
-import math
+import functools
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Literal, Unpack
 
-from estima._core.errors import SettingError, SeveralValues
-from estima.api.known_structure import explained, route
+import numpy as np
+
+from estima._core.errors import SettingError
+from estima.api.known_structure import route
 from estima.api.settings import Plan, Settings
 from estima.problems.base import Problem
 from estima.problems.foreign import as_problem
-from estima.run.compiled import Compiled, prepare_call
-from estima.run.evaluators import Evaluator, PointByPoint, Vectorised
+from estima.run.fast.compiled import Call, Compiled, prepare_call
+from estima.run.fast.path import FastPath
+from estima.run.fast.python import PointByPoint, Vectorised
+from estima.run.loops import Objective, Parallel, outcome_of, serial, to_the_end
 from estima.run.outcome import Outcome
 from estima.run.result import Result
-from estima.run.scheduler import Judged, Parallel
+from estima.run.run import Run
+from estima.run.storage.fingerprint import fingerprint
 from estima.run.workers import open_workers
 from estima.spaces import as_space
 
@@ -47,19 +52,23 @@ def minimize(
     - `prior`: the result or run file of a similar problem, whose lessons are checked and used.
     - `args`: further arguments of the objective.
     - `vectorized`: the objective takes one point a row and returns a value for each.
-    - `batch_size`: how many trials sequential methods keep going side by side.
+    - `batch_size`: how many trials go side by side. With it, workers are in lockstep, and the
+      same seed gives the same run on any workers.
     - `cache`: never pay twice for a point. On, except for a compiled objective on a large space.
     - `callback`: gets the result so far after each sweep, and stops the run by returning True.
+    - `on_trial`: gets each `Trial` as it finishes.
     - `progress`: show a progress bar on standard error.
     - `constraints`: a function of x, or a list of them; x is feasible where each is at most 0.
     - `repair`: a function that rewrites each point before it is scored.
-    - `noisy`: the objective's value is random; the result is then a fresh estimate.
+    - `noisy`: whether the value is random; by default, up to two repeated points tell. The result
+      of a noisy run is a fresh estimate.
     - `workers`: a number of processes, a `concurrent.futures` executor, or a Dask client.
     - `timeout`: end an evaluation after so many seconds, and count it as failed.
     - `on_error`: "continue" counts an exception as a failed evaluation, in place of raising it.
     - `checkpoint`: a run file that keeps every evaluation. The same call resumes from it.
 
-    An objective that returns a vector is several objectives: see `result.front`.
+    An objective that returns a vector is several objectives: see `result.front`. One that returns
+    an `Outcome` can add constraints and extras to its value.
 
     Ctrl-C returns the best so far. An exception from the objective propagates, with the result so
     far as its attribute `result` and the point as `x`.
@@ -91,50 +100,52 @@ def _optimize(objective: Any, space: Any, maximize: bool, settings: Any) -> Resu
     workers, timeout = settings.pop("workers", None), settings.pop("timeout", None)
     if (on_error := settings.pop("on_error", "raise")) not in ("raise", "continue"):
         raise SettingError(f"on_error must be 'raise' or 'continue', not {on_error!r}")
-    identity = getattr(objective, "identity", None) if settings.get("checkpoint") else None
+    name = getattr(objective, "identity", None) if settings.get("checkpoint") else None
     if isinstance(objective, Problem):
         _check_problem(objective, space, maximize, bool(args or vectorized))
         space, args, bound = objective.space, objective.args, objective.bound
         settings = route(objective, settings)
         objective = objective.function
-    space, forgiving = as_space(space), on_error == "continue"
+    space, caller = as_space(space), Objective(objective, args, vectorized, on_error == "continue")
     call = None if vectorized else prepare_call(objective, space, args)
     plan = Plan(space, settings, maximize=maximize, compiled=bool(call), bound=bound)
+    identity = None
+    if "checkpoint" in plan.given:
+        identity = {"objective": name, "fingerprint": fingerprint(objective, args)}
+    with contextlib.ExitStack() as stack:
+        pool = fast = None
+        if workers not in (None, 1) or timeout is not None:
+            if vectorized:
+                raise SettingError(
+                    "workers and timeout take one point at a time; leave out vectorized"
+                )
+            count = 1 if workers is None else workers
+            pool = stack.enter_context(open_workers(bound_to(objective, args), count, timeout))
 
-    def run(evaluator: Evaluator) -> Result:
-        with contextlib.ExitStack() as stack:
-            if progress:
-                from estima.run.progress import ProgressBar  # Rich is slow to import
+        def evaluate(row: np.ndarray) -> Outcome:
+            if pool:
+                return outcome_of(pool.submit(space.decode(row)), caller.forgiving)
+            return caller.outcomes(space, [row])[0]
 
-                limits = settings.get("budget"), settings.get("time_limit")
-                stack.enter_context(ProgressBar(evaluator.progress, *limits))
-            result = explained(evaluator.run())
-        return replace(result, objective=None if vectorized else bound_to(objective, args))
+        run = plan.open(not pool or "batch_size" in plan.given, identity, evaluate)
+        if pool:
+            loop: Callable[[], None] = Parallel(run, pool, caller.forgiving)
+        else:
+            fast = _fast_path(run, caller, call) if plan.plain and not caller.forgiving else None
+            loop = functools.partial(serial, run, caller, fast)
+        if progress:
+            from estima.run.progress import ProgressBar  # Rich is slow to import
 
-    if workers not in (None, 1) or timeout is not None:
-        if vectorized:
-            raise SettingError("workers and timeout take one point at a time; leave out vectorized")
-        pool = open_workers(bound_to(objective, args), 1 if workers is None else workers, timeout)
-        with contextlib.closing(pool):
-            if settings.get("batch_size") is None:
-                # With many workers, one lane each would leave a third of them waiting.
-                plan.lanes = pool.count if pool.count <= 4 else 2 * pool.count
-            return run(Parallel(plan.judge(identity), pool, forgiving=forgiving))
-    paid = []
-    if not (plan.needs_judge or forgiving):
-        try:
-            if call:
-                return run(Compiled(plan.engine(), objective, args, call))
-            return run((Vectorised if vectorized else PointByPoint)(plan.engine(), objective, args))
-        except SeveralValues as several:
-            # Start again on the path that handles vectors. The seed repeats the rows so far.
-            so_far = several.result  # type: ignore[attr-defined]
-            if math.isfinite(so_far.fun):
-                raise
-            paid = [math.nan] * (so_far.nfev - len(several.returned)) + several.returned
-    judge = plan.judge(identity)
-    judge.answers.extend(map(Outcome.of, paid))
-    return run(Judged(judge, objective, args, vectorized=vectorized, forgiving=forgiving))
+            limits = settings.get("budget"), settings.get("time_limit")
+            stack.enter_context(ProgressBar((fast or run).progress, *limits))
+        result = to_the_end(run, loop)
+    return replace(result, objective=None if vectorized else bound_to(objective, args))
+
+
+def _fast_path(run: Run, objective: Objective, call: Call | None) -> FastPath:
+    if call:
+        return Compiled(run, objective, call)
+    return (Vectorised if objective.vectorized else PointByPoint)(run, objective)
 
 
 def bound_to(objective: Callable[..., Any], args: tuple) -> Callable[[Any], Any]:

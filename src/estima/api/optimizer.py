@@ -1,12 +1,20 @@
-"""The engine of `minimize`, driven by hand."""
+"""The driver of `minimize`, in the user's hands."""
 
+import math
+import reprlib
+import time
 import weakref
+from collections.abc import Iterable
 from typing import Any, Self, Unpack
 
-from estima._core.errors import SettingError, whole_number
+import numpy as np
+
+from estima._core.errors import EstimaError, SettingError, whole_number
+from estima.api.rounding import rounded_from
 from estima.api.settings import Plan, Settings
+from estima.run.outcome import Outcome
 from estima.run.result import Result
-from estima.run.trials import Trial, Trials
+from estima.run.trial import Entry, Trial
 from estima.spaces import as_space
 
 MOST_LANES_UNASKED = 16
@@ -17,17 +25,18 @@ class Optimizer:
     """Ask for trials, evaluate them as you like, and tell their values in any order.
 
     It minimises unless `maximize` is set, and takes the settings of `minimize` that do not concern
-    calling the objective. Tell every trial, with NaN if it failed: the algorithm waits for it.
-    The loop is yours, so a run without limits does not end when progress stalls.
+    calling the objective. The loop is yours, so a run without limits does not end when progress
+    stalls. With a `checkpoint`, every call is stored before it returns.
     """
 
     def __init__(self, space: Any, *, maximize: bool = False, **settings: Unpack[Settings]) -> None:
-        judge = Plan(as_space(space), settings, maximize=maximize, by_hand=True).judge()
-        self._engine, self._finish = judge.engine, weakref.finalize(self, judge.finish)
-        self._stored = judge.file is not None
-        self._trials = Trials(judge)
-        self._lanes_follow_asks = settings.get("batch_size") is None
-        self._close_if_done()
+        plan = Plan(as_space(space), settings, maximize=maximize, by_hand=True)
+        self._run = run = plan.open(lockstep=False)
+        self._driver, self._space = run.driver, plan.space
+        self._finish = weakref.finalize(self, run.close)
+        self._stored = run.file is not None
+        self._follows_asks = "batch_size" not in plan.given
+        self._asked_at: dict[int, float] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -37,39 +46,160 @@ class Optimizer:
 
     def close(self) -> None:
         """Free the run file. That happens by itself once the run is done and all is told."""
-        self._finish()
-
-    def _close_if_done(self) -> None:
-        if self._trials.ended and not self._trials.pending:
-            self.close()
+        if self._stored and self._finish.alive:
+            self._notice_the_end()
+            self._finish()
 
     def ask(self, count: int = 1) -> list[Trial]:
-        """`count` new trials; fewer, or none, only where a limit or the space leaves no more."""
+        """`count` trials; fewer, or none, only where a limit or the space leaves no more.
+
+        After a reopening, the untold trials of the run file come first.
+        """
         if type(count) is not int or count < 0:
             count = whole_number("count", count, 0)
-        if self._lanes_follow_asks and count > self._engine.context.lanes:
-            self._engine.context.lanes = min(count, MOST_LANES_UNASKED)
-        return self._trials.ask(count)
+        driver, context = self._driver, self._driver.context
+        if self._stored and not driver.ended:
+            self._check_open()
+        if self._follows_asks:
+            context.lanes = max(context.lanes, min(count, MOST_LANES_UNASKED))
+            context.wanted = max(count - len(driver.unfinished), 1)
+        entries, now = driver.ask(count), time.perf_counter()
+        for entry in entries:
+            self._asked_at[entry.number] = now
+        if self._stored:
+            self._save()
+        return [self._run.trial(entry) for entry in entries]
 
-    def tell(self, trial: Any, value: Any) -> None:
-        """Report the value of a trial, or of any point. An exception counts as a failure."""
-        if self._stored and not self._finish.alive:
-            raise SettingError("the run file is closed; open a new Optimizer on it to tell more")
-        self._trials.tell(trial, value)
-        self._close_if_done()
+    def tell(self, trial: Any, value: Any, *, x: Any = None) -> None:
+        """Report the value of a trial, or of any point. An exception counts as a failure.
+
+        `x` is the point that was really evaluated, if it was not the trial's. A point that is a
+        pending trial's, as far as it was rounded, settles that trial.
+        """
+        outcome = _outcome(value)
+        if isinstance(trial, Trial):
+            entry, row = self._pending(trial), None if x is None else self._space.encode(x)
+        elif x is None:
+            entry, row = None, self._space.encode(trial)
+        else:
+            raise SettingError("x= goes with a trial; to tell any other point, pass it first")
+        self._check_open()
+        try:
+            self._tell(entry, row, outcome)
+        finally:
+            self._after_telling()
+
+    def tell_many(self, trials: Any, values: Any) -> None:
+        """Tell trials or points, as lists, arrays or data frames. If one is bad, none is told."""
+        listed = values.to_numpy() if hasattr(values, "to_numpy") else values
+        if not isinstance(listed, Iterable):
+            raise SettingError(f"expected a value for each point, not {reprlib.repr(values)}")
+        outcomes = _each("values", _outcome, listed)
+        told: list[tuple[Entry | None, np.ndarray | None]]
+        if isinstance(trials, list | tuple) and any(isinstance(each, Trial) for each in trials):
+            told = _each("trials", self._resolve, trials)
+        elif outcomes or len(trials):
+            told = [(None, row) for row in self._space.encode_table(trials, "points")]
+        else:
+            return
+        if len(told) != len(outcomes):
+            raise SettingError(f"got {len(told)} points and {len(outcomes)} values")
+        numbers = [entry.number for entry, _ in told if entry]
+        if len(set(numbers)) < len(numbers):
+            raise SettingError("a trial is listed twice")
+        self._check_open()
+        self._run.record.check_all(outcomes)
+        try:
+            # Trials go first, or a rounded point could settle one that has its own value here.
+            for index in sorted(range(len(told)), key=lambda index: told[index][0] is None):
+                self._tell(*told[index], outcomes[index])
+        finally:
+            self._after_telling()
+
+    def drop(self, trial: Trial) -> None:
+        """Give a trial up. It uses no budget, and says nothing about its point."""
+        entry = self._pending(trial)
+        self._check_open()
+        self._asked_at.pop(entry.number, None)
+        self._driver.tell(entry, None)
+        self._after_telling()
 
     @property
     def pending(self) -> list[Trial]:
         """The trials that were asked for and not yet told."""
-        return self._trials.pending
+        return [self._run.trial(entry) for entry in self._run.record.pending.values()]
 
     @property
     def done(self) -> bool:
         """Whether a stopping rule has ended the run."""
-        self._trials.refill()
-        return self._trials.ended
+        if not self._run.record.pending or self._driver.limits.reached():
+            self._driver.propose()
+        return self._driver.ended
 
     @property
     def result(self) -> Result:
         """The result so far. Before the first tell, its `x` is None and its `fun` NaN."""
-        return self._engine.result()
+        self._notice_the_end()
+        return self._run.result()
+
+    def _resolve(self, trial: Any) -> tuple[Entry | None, np.ndarray | None]:
+        if isinstance(trial, Trial):
+            return self._pending(trial), None
+        return None, self._space.encode(trial)
+
+    def _pending(self, trial: Trial) -> Entry:
+        if not isinstance(trial, Trial):
+            raise SettingError(f"expected a trial from ask or pending, not {reprlib.repr(trial)}")
+        entry = self._run.record.pending.get(trial.number)
+        if entry is None or trial.run != self._run.name:
+            raise SettingError(
+                f"trial {trial.number} was told before or dropped, or is another optimiser's"
+            )
+        return entry
+
+    def _tell(self, entry: Entry | None, row: np.ndarray | None, outcome: Outcome) -> None:
+        driver = self._driver
+        if row is not None:
+            driver.record.check(outcome)
+            breach = driver.rules.violation(row)
+            entry = entry or rounded_from(row, [*driver.record.pending.values()], self._space)
+            entry = entry or driver.begin(driver.new_entry(row))
+            if row.tobytes() != entry.row.tobytes():
+                entry.planned, entry.row = entry.row, row
+            entry.breach = breach
+        assert entry
+        seconds = time.perf_counter() - self._asked_at.pop(entry.number, math.nan)
+        driver.tell(entry, outcome, seconds)
+
+    def _after_telling(self) -> None:
+        if self._stored:
+            self._notice_the_end()
+            self._save()
+
+    def _notice_the_end(self) -> None:
+        """Only at a limit: otherwise the next point would be chosen before it is asked for."""
+        if self._driver.limits.reached():
+            self._driver.propose()
+
+    def _save(self) -> None:
+        self._run.save(now=True)
+        if self._driver.ended and not self._run.record.pending:
+            self._finish()
+
+    def _check_open(self) -> None:
+        if self._stored and not self._finish.alive:
+            raise SettingError("the run file is closed; open a new Optimizer on it to go on")
+
+
+def _outcome(value: Any) -> Outcome:
+    return Outcome.failure(value) if isinstance(value, Exception) else Outcome.of(value)
+
+
+def _each(name: str, convert: Any, items: Iterable[Any]) -> list[Any]:
+    converted = []
+    for index, item in enumerate(items):
+        try:
+            converted.append(convert(item))
+        except EstimaError as error:
+            raise type(error)(f"{name}[{index}]: {error}") from None
+    return converted

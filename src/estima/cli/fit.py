@@ -15,7 +15,7 @@ from estima.cli import options
 from estima.cli.errors import INTERRUPTED
 from estima.cli.output import check_writable
 from estima.files.tables import Table, read_table, write_with_column
-from estima.run.result import MESSAGES
+from estima.run.status import MESSAGES
 
 FEWEST_ROWS = 3
 

@@ -20,7 +20,7 @@ def report(run: Run, output: Output = None) -> None:
     """Write one HTML page with a run's answer, explanation and plots."""
     from estima.report import render
 
-    run.open("rb").close()  # a missing file or a folder is the first thing to say
+    run.stat()  # a missing file is the first thing to say
     output = output or run.with_suffix(".html")
     check_writable(output, run)
     output.write_text(render(run), encoding="utf-8", errors="replace")

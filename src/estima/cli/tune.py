@@ -103,7 +103,7 @@ def tune(
                 target=target,
                 rng=seed,
                 constraints=described.constraints or None,
-                noisy=noisy,
+                noisy=noisy or None,
                 workers=client or (1 if workers is None else workers),
                 batch_size=batch_size,
                 timeout=timeout,

@@ -12,7 +12,7 @@ from estima.api import maximize, minimize
 from estima.api.settings import as_algorithm
 from estima.comparison.table import Comparison, Run
 from estima.problems import Problem
-from estima.run.result import Stop
+from estima.run.limits import Stop
 from estima.run.workers import open_workers
 from estima.spaces import as_space
 

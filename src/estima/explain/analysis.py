@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from estima._core.errors import SettingError
-from estima._core.protocols import INFEASIBLE
 from estima.explain.confirmation import confirm
 from estima.explain.effects import Effects
 from estima.explain.explanation import Explanation
 from estima.explain.regression import regress
 from estima.spaces import Box, Mapped, Named, Space
 
+LARGEST_COST = 1e150
+"""Its square still fits a float."""
 MOST_ROWS = 4_096
 MOST_VARIABLES = 100_000
 KINDS = ("bits", "categories", "reals", "integers", "mixed", "permutation", "subset", "composite")
@@ -33,7 +34,7 @@ def explain(
         raise SettingError(
             f"only spaces of up to {MOST_VARIABLES:,} named or numbered variables can be explained"
         )
-    usable = np.flatnonzero(np.abs(costs) < INFEASIBLE)
+    usable = np.flatnonzero(np.abs(costs) < LARGEST_COST)
     elite = usable[costs[usable].argsort(kind="stable")[: max(3, min(len(usable) // 20, 50))]]
     rng = np.random.default_rng(0)
     if len(usable) > MOST_ROWS:  # the first rows lie far apart, and tell the most

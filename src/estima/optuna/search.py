@@ -8,7 +8,7 @@ from optuna.study import Study, StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from estima.api import Optimizer
-from estima.run.trials import Trial
+from estima.run.trial import Trial
 from estima.spaces import Categories, Integers, Named, Reals, Space
 
 FINISHED = (TrialState.COMPLETE, TrialState.PRUNED, TrialState.FAIL)

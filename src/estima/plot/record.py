@@ -3,7 +3,7 @@
 import numpy as np
 
 from estima._core.errors import whole_number
-from estima._core.protocols import INFEASIBLE
+from estima.explain.analysis import LARGEST_COST
 from estima.run.evaluations import Evaluations
 from estima.run.result import Result
 
@@ -16,25 +16,20 @@ def table_of(result: Result) -> Evaluations:
 
 
 def usable(values: np.ndarray) -> np.ndarray:
-    return np.abs(values) < INFEASIBLE
+    return np.abs(values) < LARGEST_COST
 
 
 def in_order(result: Result) -> tuple[np.ndarray, str]:
     """The places of the first evaluations, as far as all are kept, and a label for their axis."""
     table = table_of(result)
-    places = np.arange(len(table))
-    missing = np.isnan(table.values).reshape(len(table), -1).any(axis=1)
-    if missing.sum() > result.failures:  # infeasible points, which cost no evaluation
-        places = places[~missing]
-    if len(places) == result.nfev:
+    places = np.flatnonzero(table.order == np.arange(len(table)))
+    if len(places) == len(table):
         return places, "Evaluations"
-    # The second half of a fresh result's sample is drawn from all the rest of the run.
-    places = places[places < len(table) / 2]
     return places, f"The first {len(places):,} of {result.nfev:,} evaluations"
 
 
 def objective_of(result: Result, which: int) -> np.ndarray:
-    values = table_of(result).values
+    values = table_of(result).feasible_values
     columns = values if values.ndim == 2 else values[:, None]
     return columns[:, whole_number("which", which, 0, columns.shape[1] - 1)]
 
@@ -42,7 +37,7 @@ def objective_of(result: Result, which: int) -> np.ndarray:
 def elite_rows(result: Result) -> np.ndarray:
     """The best twentieth of the evaluations, best first; with several objectives, the front."""
     table = table_of(result)
-    costs = -table.values if result.maximize else table.values
+    costs = table.feasible_values * (-1 if result.maximize else 1)
     if costs.ndim == 2:
         import moocore
 

@@ -38,6 +38,12 @@ class Problem:
         """What the default solver works on, such as `Terms` to minimise; None for a black box."""
         return None
 
+    @property
+    def may_be_noisy(self) -> bool:
+        """Built-in problems, and those with a proven bound, give the same value each time."""
+        home = str(getattr(self.function, "__module__", ""))
+        return self.bound is None and not home.startswith("estima.")
+
     def __call__(self, x: Any) -> Any:
         # Kernels do not check their indices, so a wrong point must not reach one.
         return self.function(self.checked(x), *self.args)

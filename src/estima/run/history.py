@@ -51,5 +51,5 @@ class Recorder:
             self._gap = 2 * snapshot.nfev // MOST_SNAPSHOTS
         self.due = snapshot.nfev + self._gap
 
-    def history(self, now: Snapshot) -> History:
-        return History([*(old for old in self._snapshots if old.nfev < now.nfev), now])
+    def history(self, now: Snapshot) -> list[Snapshot]:
+        return [*(old for old in self._snapshots if old.nfev < now.nfev), now]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import Any
 
 import numpy as np
@@ -15,37 +14,9 @@ from estima.explain.explanation import Explanation
 from estima.run.evaluations import Evaluations
 from estima.run.front import Front
 from estima.run.history import History
-from estima.run.values import as_number
+from estima.run.limits import Stop
+from estima.run.outcome import Outcome
 from estima.spaces import Space
-
-
-class Stop(StrEnum):
-    """Why a run ended."""
-
-    RUNNING = "running"
-    TARGET = "target"
-    BUDGET = "budget"
-    TIME_LIMIT = "time_limit"
-    CALLBACK = "callback"
-    CONVERGED = "converged"
-    STALLED = "stalled"
-    EXHAUSTED = "exhausted"
-    INTERRUPTED = "interrupted"
-    ERROR = "error"
-
-
-MESSAGES = {
-    Stop.RUNNING: "The run has not ended.",
-    Stop.TARGET: "Reached the target.",
-    Stop.BUDGET: "Used the whole budget of evaluations.",
-    Stop.TIME_LIMIT: "Reached the time limit.",
-    Stop.CALLBACK: "Stopped by the callback.",
-    Stop.CONVERGED: "Converged: the algorithm has no new points to try.",
-    Stop.STALLED: "Converged: no improvement for a long time. Give a budget to search on.",
-    Stop.EXHAUSTED: "Exhausted the space: every point was evaluated.",
-    Stop.INTERRUPTED: "Interrupted.",
-    Stop.ERROR: "Stopped by an error.",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +41,7 @@ class Result:
     space: Space = field(repr=False)
     maximize: bool = field(default=False, repr=False)
     feasible: bool = field(default=True, repr=False)
-    """False if constraints were given and no point met them."""
+    """False if there are constraints, and no `x` that meets them."""
     standard_error: float | None = field(default=None, repr=False)
     """Of `fun`, for a noisy objective."""
     errors: dict[str, int] = field(default_factory=dict, repr=False)
@@ -78,7 +49,7 @@ class Result:
     front: Front | None = field(default=None, repr=False)
     """For several objectives: the points that no other beats in all of them."""
     evaluations: Evaluations | None = field(default=None, repr=False)
-    """All of them, for a result from `load`; otherwise a sample of up to 4,096."""
+    """The trials. Of a very long run, only `load` gives all."""
     row: np.ndarray | None = field(default=None, repr=False)
     """The row of `x`."""
     measured: Effects | None = field(default=None, repr=False)
@@ -101,7 +72,11 @@ class Result:
         result came from a file or an `Optimizer`. `which` picks one of several objectives.
         """
         assert self.evaluations is not None
-        objective, values, row = objective or self.objective, self.evaluations.values, self.row
+        objective, values, row = (
+            objective or self.objective,
+            self.evaluations.feasible_values,
+            self.row,
+        )
         if whole_number("budget", budget, 0) and objective is None:
             raise SettingError("this result has no objective to spend a budget on; pass objective=")
         sign = -1 if self.maximize else 1
@@ -112,8 +87,8 @@ class Result:
 
         def evaluate(row: np.ndarray) -> float:
             assert objective
-            returned = objective(self.space.decode(row))
-            return as_number(returned if which is None else returned[which])
+            value = Outcome.of(objective(self.space.decode(row))).value
+            return value if which is None else value[which]
 
         measured = self.measured or measured_effects(self.model)
         return explain(

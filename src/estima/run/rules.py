@@ -1,13 +1,12 @@
 """Repair and constraints: what happens to a row before the objective is paid for."""
 
-import math
-import reprlib
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from estima._core.errors import ObjectiveError, SettingError
+from estima._core.errors import SettingError
+from estima.run.values import as_amounts, violation_of
 from estima.spaces import Space
 
 
@@ -38,16 +37,10 @@ class Rules:
         except SettingError as error:
             raise SettingError(f"repair returned a point outside the space: {error}") from None
 
+    def amounts(self, row: np.ndarray) -> np.ndarray:
+        """The values of all constraints, side by side."""
+        parts = [as_amounts(constraint(self.space.decode(row))) for constraint in self.constraints]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
     def violation(self, row: np.ndarray) -> float:
-        """The sum of all that is above 0; NaN counts as infinity."""
-        total = 0.0
-        for constraint in self.constraints:
-            returned = constraint(self.space.decode(row))
-            amounts = np.asarray(returned)
-            if amounts.dtype.kind not in "iuf":  # True might mean "feasible" or "violated"
-                raise ObjectiveError(
-                    "a constraint must return numbers that are at most 0 where it holds, "
-                    f"as in x.sum() - 3, not {reprlib.repr(returned)}"
-                )
-            total += float(np.maximum(amounts, 0).sum())
-        return math.inf if math.isnan(total) else total
+        return violation_of(self.amounts(row)) if self.constraints else 0.0

@@ -1,4 +1,4 @@
-"""What an objective may return."""
+"""What an objective or a constraint may return."""
 
 import decimal
 import math
@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from estima._core.errors import ObjectiveError, SeveralValues
+from estima._core.errors import ObjectiveError
 
 EXACT_LIMIT = 2.0**53
 MOST_OBJECTIVES = 16
@@ -26,9 +26,7 @@ def as_number(value: Any) -> float:
     """One value as a float: a real number, a bool, or an array that holds exactly one."""
     number = value
     if hasattr(value, "item") and math.prod(getattr(value, "shape", ())) == 1:
-        number = value.item()
-    elif is_vector(value):
-        raise _several([value])
+        number = math.nan if _has_mask(value) else value.item()
     elif isinstance(value, list | tuple) and len(value) == 1:
         return as_number(value[0])
     if not isinstance(number, numbers.Real | decimal.Decimal):
@@ -44,17 +42,30 @@ def as_number(value: Any) -> float:
     return float(number)
 
 
-def _several(returned: list) -> SeveralValues:
-    error = SeveralValues(
-        f"the objective returned one number before, and now {reprlib.repr(returned[0])}"
-    )
-    error.returned = returned
-    return error
+def as_amounts(returned: Any) -> np.ndarray:
+    """The values of constraints as a flat array of floats."""
+    try:
+        amounts = np.asarray(_unmasked(returned))
+    except ValueError:  # lists of unequal lengths
+        amounts = np.asarray(None)
+    if amounts.dtype.kind not in "iuf":  # True might mean "feasible" or "violated"
+        raise ObjectiveError(
+            "a constraint must give numbers that are at most 0 where it holds, "
+            f"as in x.sum() - 3, not {reprlib.repr(returned)}"
+        )
+    return amounts.astype(float).ravel()
+
+
+def violation_of(amounts: Any) -> float:
+    """The sum of all that is above 0; NaN counts as infinity."""
+    total = float(np.maximum(amounts, 0).sum())
+    return math.inf if math.isnan(total) else total
 
 
 def split_values(values: Any, count: int) -> np.ndarray:
     """What a vectorised call returned, with an entry or a row for each point."""
-    array = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    listed = isinstance(values, list | tuple)
+    array = np.fromiter(values, object) if listed else np.asarray(_unmasked(values))
     if array.shape[:1] != (count,) or array.ndim > 2:
         raise ObjectiveError(
             f"a vectorised objective must return one number for each of its {count} points, "
@@ -63,12 +74,13 @@ def split_values(values: Any, count: int) -> np.ndarray:
     return array
 
 
-def as_numbers(values: Any, count: int) -> np.ndarray:
-    """The values of a vectorised call as floats."""
-    array = split_values(values, count)
-    if array.size > count:
-        raise _several(list(array))
-    array, kind = array.reshape(count), array.dtype.kind
-    if kind in "bf" or (kind in "iu" and np.abs(array, dtype=float).max() < EXACT_LIMIT):
-        return array
-    return np.array([as_number(value) for value in array])
+def _has_mask(value: Any) -> bool:
+    subclass = isinstance(value, np.ndarray) and type(value) is not np.ndarray
+    return subclass and np.ma.is_masked(value)
+
+
+def _unmasked(value: Any) -> Any:
+    """NumPy would read a masked entry as whatever lies under the mask."""
+    if isinstance(value, list | tuple):
+        return [_unmasked(each) for each in value]
+    return value.astype(float).filled(math.nan) if _has_mask(value) else value

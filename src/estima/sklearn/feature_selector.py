@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from estima._core.errors import SettingError, whole_number
 from estima.api import maximize
 from estima.explain.explanation import Explanation
-from estima.run.result import Stop
+from estima.run.limits import Stop
 from estima.spaces import Bits, Subset
 
 TIE_BREAK = 1e-9

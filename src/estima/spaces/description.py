@@ -87,6 +87,9 @@ class _Rows(Space):
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         raise TypeError(f"a stored run cannot sample {self.text}")
 
+    def contains(self, rows: np.ndarray) -> np.ndarray:
+        return np.ones(len(rows), bool)
+
     def encode(self, point: Any) -> np.ndarray:
         return np.asarray(point, self.dtype)
 

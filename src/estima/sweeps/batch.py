@@ -6,14 +6,14 @@ import numpy as np
 
 
 class Batch(NamedTuple):
-    """After the sweep, `cost[i]` belongs to `trial[i]`."""
+    """After the sweep, `cost[i]` belongs to `trial[i]`. For several objectives it is a row."""
 
     trial: np.ndarray
     cost: np.ndarray
 
     @classmethod
-    def of(cls, rows: np.ndarray) -> "Batch":
-        cost = np.empty(len(rows))
+    def of(cls, rows: np.ndarray, objectives: int = 1) -> "Batch":
+        cost = np.empty(len(rows) if objectives == 1 else (len(rows), objectives))
         cost.fill(np.nan)
         return cls(np.ascontiguousarray(rows), cost)
 

@@ -9,8 +9,8 @@ import pytest
 import estima as es
 from estima.algorithms.searches.pareto.ranking import Ranked
 from estima.algorithms.searches.pareto.search import ParetoSearch
+from estima.run.context import Context
 from estima.spaces import as_space
-from estima.sweeps.context import Context
 
 
 def true_front(vectors):

@@ -2,7 +2,8 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +12,9 @@ from estima.algorithms.base import Algorithm
 from estima.algorithms.portfolio import Record
 from estima.algorithms.searches.enumeration import every_row
 from estima.models.part_by_part import PartByPart
+from estima.run.context import Context
 from estima.spaces import Named, Space
 from estima.sweeps.batch import Batch
-from estima.sweeps.context import Context
 from estima.sweeps.embedded import Embedded
 
 GROWTH = 1.5
@@ -59,16 +60,15 @@ class Part:
         context, row = self.context, point.trial[0]
         if not np.array_equal(row, self._left_at):
             start = np.ascontiguousarray(point.trial[:, self.columns], self.space.dtype)
-            self._inner = Context(self.space, context.rng, context.lanes)
+            self._inner = replace(context, space=self.space, inbox=[], model=None, prior=None)
             self._inner.inbox.append(Batch(start, point.cost.copy()))
-            self._sweeps = self.algorithm.search(self._inner)
+            self._sweeps: Any = self.algorithm.search(self._inner)
         inner = self._inner
-        end = inner.proposals + scale * max(FIRST_EPISODE + self.space.width, 3 * context.lanes)
-        while inner.proposals < end and (sweep := next(self._sweeps, None)) is not None:
-            before, inner.lanes = context.proposals, context.lanes
+        end = context.proposals + scale * max(FIRST_EPISODE + self.space.width, 3 * context.lanes)
+        while context.proposals < end and (sweep := next(self._sweeps, None)) is not None:
+            inner.lanes = context.lanes
             self.model = inner.model
             yield (outer := Embedded.of(sweep, self.columns, row, point.cost[0]))
-            inner.proposals += max(1, context.proposals - before)
             if outer.cost.min(initial=np.inf) < point.cost[0]:
                 row[:], point.cost[0] = outer.best[outer.cost.argmin()], outer.cost.min()
         self._left_at = row.copy()

@@ -11,6 +11,8 @@ from estima._core.protocols import Sweep
 from estima._core.random import Seed
 from estima.algorithms.base import Algorithm
 from estima.models.structure import Link
+from estima.run.context import Context
+from estima.run.limits import Stop
 from estima.solvers.assignment import Assignment, AssignmentSolver
 from estima.solvers.base import Solver
 from estima.solvers.board import Board, BoardSolver
@@ -24,7 +26,6 @@ from estima.solvers.terms import Terms
 from estima.solvers.tour_solver import TourSolver
 from estima.spaces import Space
 from estima.sweeps.batch import Batch
-from estima.sweeps.context import Context
 
 SOLVERS: dict[type, Callable[..., Solver]] = {
     Terms: TermSolver,
@@ -94,4 +95,7 @@ class KnownStructure(Algorithm, listed=False):
             if solver.proven:
                 # Only now is the row sure to be the run's result.
                 context.model = Incumbent(row, True, context.space, self.structure)
+                context.ending = Stop.CONVERGED, "Proved optimal: no point is better."
                 return
+        advice = "Give a time limit to search on."
+        context.ending = Stop.STALLED, f"Stalled: no improvement for a long time. {advice}"

@@ -13,8 +13,8 @@ from estima.algorithms.portfolio import Record
 from estima.algorithms.searches.enumeration import every_row
 from estima.models.permutation.move_effects import FAMILIES, MOVES
 from estima.models.permutation.order_preferences import OrderPreferences
+from estima.run.context import Context
 from estima.sweeps.batch import Batch
-from estima.sweeps.context import Context
 from estima.sweeps.reorder import LANE, Reorder
 
 MOST_WEIGHTS = 2**22

@@ -9,9 +9,9 @@ from estima._core.errors import real_number, whole_number
 from estima.algorithms.base import Algorithm
 from estima.algorithms.restarts import growing
 from estima.models.real.covariance_adaptation import CovarianceAdaptation, default_population
+from estima.run.context import Context
 from estima.spaces import Space
 from estima.sweeps.batch import Batch
-from estima.sweeps.context import Context
 
 MOST_CELLS = 2**25
 """The most values in one generation: population × variables."""

@@ -10,7 +10,7 @@ from estima._core.protocols import Sweep
 from estima._core.random import lane_states
 from estima.algorithms.base import Algorithm
 from estima.models.discrete.compact import CompactVector, move_towards
-from estima.sweeps.context import Context
+from estima.run.context import Context
 from estima.sweeps.duel import Duels
 
 DUELS_A_SWEEP = 16

@@ -16,8 +16,8 @@ from estima.models.discrete.blocks import Factorization, MarginalProduct, as_blo
 from estima.models.discrete.decision_graphs import DecisionGraphs
 from estima.models.discrete.margins import margin_for
 from estima.models.discrete.trees import Chain, Tree
+from estima.run.context import Context
 from estima.spaces import Space
-from estima.sweeps.context import Context
 
 MOST_GROWN_CELLS = 2**27
 """Restarts stop growing at this population × variables."""

@@ -10,8 +10,8 @@ from estima._core.errors import whole_number
 from estima._core.protocols import Sweep
 from estima.algorithms.textbook.normals import Continuous, evaluated
 from estima.models.real.normal_mixture import MOST_COMPONENTS, MOST_MIXTURE_VARIABLES, NormalMixture
+from estima.run.context import Context
 from estima.spaces import Space
-from estima.sweeps.context import Context
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from estima.algorithms.base import Algorithm
 from estima.algorithms.restarts import Patience
 from estima.algorithms.textbook.replacement import Replacement, ReplaceWorst
 from estima.algorithms.textbook.selection import Truncation
+from estima.run.context import Context
 from estima.spaces import Space
 from estima.sweeps.batch import Batch
-from estima.sweeps.context import Context
 
 MOST_POPULATION = 10_000_000
 MOST_CELLS = 2**31

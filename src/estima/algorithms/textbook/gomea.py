@@ -13,9 +13,9 @@ from estima.algorithms.textbook.selection import Tournament
 from estima.models.discrete.linkage_tree import LinkageTree
 from estima.models.permutation.order_tree import OrderTree
 from estima.models.permutation.orders import order_space
+from estima.run.context import Context
 from estima.spaces import Space
 from estima.sweeps.batch import Batch
-from estima.sweeps.context import Context
 from estima.sweeps.mix import Mix
 from estima.sweeps.order_mix import OrderMix
 

@@ -22,9 +22,9 @@ from estima.models.real.fitted_normals import (
     ShrinkingNormal,
 )
 from estima.models.real.gaussian_network import GaussianNetwork
+from estima.run.context import Context
 from estima.spaces import Space
 from estima.sweeps.batch import Batch
-from estima.sweeps.context import Context
 
 MOST_REAL_CELLS = 2**25
 """The most values in one generation: population × variables."""

@@ -13,9 +13,9 @@ from estima._core.protocols import Sweep
 from estima.algorithms.base import Algorithm
 from estima.algorithms.textbook.random_search import Uniform
 from estima.models.discrete.linkage_tree import LinkageTree
+from estima.run.context import Context
 from estima.sweeps.batch import Batch
 from estima.sweeps.climb import Climb
-from estima.sweeps.context import Context
 from estima.sweeps.mix import Mix
 
 MOST_LEVEL_ROWS = 4_096

@@ -10,9 +10,9 @@ from estima.algorithms.restarts import Patience, growing
 from estima.algorithms.textbook.generational import Generational
 from estima.algorithms.textbook.replacement import ReplaceWorst
 from estima.models.permutation import histograms, mallows, plackett_luce
+from estima.run.context import Context
 from estima.spaces import Permutation, Space
 from estima.sweeps.batch import Batch
-from estima.sweeps.context import Context
 
 MOST_CELLS = 2**25
 """The most values in a population; sampling and fitting need about 30 bytes for each."""

@@ -11,9 +11,9 @@ from estima._core.errors import SettingError, real_number, whole_number
 from estima._core.protocols import Sweep
 from estima.algorithms.base import Algorithm
 from estima.models.tree.prototype_tree import PrototypeTree
+from estima.run.context import Context
 from estima.spaces import Programs, Space
 from estima.sweeps.batch import Batch
-from estima.sweeps.context import Context
 
 MOST_NUMBERS = 10**8
 """In the positions that one generation may create."""

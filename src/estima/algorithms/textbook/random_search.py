@@ -8,9 +8,9 @@ import numpy as np
 from estima._core.protocols import Sweep
 from estima._core.random import Seed
 from estima.algorithms.base import Algorithm
+from estima.run.context import Context
 from estima.spaces import Space
 from estima.sweeps.batch import Batch
-from estima.sweeps.context import Context
 
 
 @dataclass(frozen=True)

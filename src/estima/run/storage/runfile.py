@@ -1,122 +1,138 @@
-"""The run file: one SQLite database with a run's settings and every evaluation.
-
-docs/checkpoints.md has the schema. It holds no pickle, no code and no internal state.
-"""
+"""The run file: one SQLite database with a run's settings and its record."""
 
 import contextlib
 import json
-import math
 import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, NamedTuple
+from pathlib import Path, PurePath
+from typing import Any
+from urllib.parse import quote
 
-from estima._core.errors import RunFileError, SettingError
-from estima.run.outcome import Outcome
+from estima._core.errors import RunFileError
+from estima.run.record import Record
+from estima.run.status import Status
+from estima.run.storage import schema
+from estima.run.storage.encoding import entries_of, entry_cells, status_data, status_of
+from estima.run.trial import Entry
+from estima.spaces import Space
 
-FORMAT = 1
-APPLICATION_ID = 0x45535449  # "ESTI"
 SECONDS_BETWEEN_WRITES = 0.2
-SLOW_SECONDS = 0.002
-"""An evaluation that took this long is written at once."""
+SECONDS_BETWEEN_SYNCS = 1.0
+"""A write survives a kill at once, and a power cut after the next sync."""
 MOST_UNWRITTEN_BYTES = 2**22
-
-SCHEMA = f"""
-BEGIN;
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
-CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
-CREATE TABLE evaluations (
-    id INTEGER PRIMARY KEY,
-    sweep INTEGER NOT NULL,
-    lanes INTEGER NOT NULL,
-    row BLOB NOT NULL,
-    value,
-    error TEXT
-);
-"""
-
-
-class Stored(NamedTuple):
-    sweep: int
-    lanes: int
-    """The algorithm's lane count, or 0 for a row that it did not propose."""
-    row: bytes
-    outcome: Outcome
+BYTES_BESIDE_A_ROW = 400
+BUSY_SECONDS = 60
 
 
 @contextlib.contextmanager
-def _explained(path: Path, doing: str) -> Iterator[None]:
+def explained(path: Path, doing: str) -> Iterator[None]:
     try:
         yield
-    except (sqlite3.Error, OSError, ValueError, TypeError) as error:
-        if isinstance(error, RunFileError):
-            raise
+    except RunFileError:
+        raise
+    except (sqlite3.Error, OSError) as error:
         raise RunFileError(f"{path}: cannot {doing} the run file: {error}") from error
+    except (ValueError, TypeError, KeyError, IndexError, AttributeError) as error:
+        raise RunFileError(f"{path} is corrupt: {error}") from error
+
+
+def address_of(path: PurePath) -> str:
+    """`as_uri` would put a Windows share's server where SQLite allows only "localhost"."""
+    text = path.as_posix()
+    return "file://" + quote(os.fsencode(text if text.startswith("/") else f"/{text}"), "/:")
 
 
 class RunReader:
-    """Reads a run file without changing it, even while its run goes on."""
+    """Reads a run file of any format without changing it, even while its run goes on.
+
+    Only SQLite may open the file: closing any other handle drops all of this process's locks.
+    """
 
     def __init__(self, path: str | os.PathLike) -> None:
         self.path = path = Path(path)
-        with _explained(path, "read"):
-            with path.open("rb") as file:
-                header = file.read(100)
-            if header[:16] != b"SQLite format 3\0" or header[68:72] != APPLICATION_ID.to_bytes(4):
-                raise RunFileError(f"{path} is not an Estima run file; choose another path")
-            uri = f"{path.resolve().as_uri()}?mode=rw"  # to undo a write that a kill cut short
-            self.connection = sqlite3.connect(uri, uri=True, timeout=60, check_same_thread=False)
+        with explained(path, "read"):
+            path.stat()
+            real = path.resolve()
+            # In a read-only folder SQLite cannot make the files that it keeps beside a database.
+            frozen = not os.access(real.parent, os.W_OK) and not any(
+                Path(f"{real}-{ending}").exists() for ending in ("wal", "journal")
+            )
+            self.connection = sqlite3.connect(
+                f"{address_of(real)}?{'immutable=1' if frozen else 'mode=rw'}",
+                uri=True,
+                timeout=BUSY_SECONDS,
+                isolation_level=None,
+                check_same_thread=False,
+            )
             try:
+                self.connection.execute("BEGIN")  # all that is read comes from one moment
                 self._check()
             except BaseException:
-                self.close()
+                self.connection.close()
                 raise
 
     def _check(self) -> None:
         ask = self.connection.execute
-        if (version := ask("PRAGMA user_version").fetchone()[0]) != FORMAT:
+        try:
+            ours = ask("PRAGMA application_id").fetchone()[0] == schema.APPLICATION_ID
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_NOTADB:
+                raise
+            ours = False
+        if not ours:
+            raise RunFileError(f"{self.path} is not an Estima run file; choose another path")
+        self.format = ask("PRAGMA user_version").fetchone()[0]
+        if not 1 <= self.format <= schema.FORMAT:
             raise RunFileError(
-                f"{self.path} has format {version}, and this Estima reads {FORMAT}; upgrade it"
+                f"{self.path} has format {self.format}, and this Estima reads up to "
+                f"{schema.FORMAT}; upgrade it"
             )
         if (verdict := ask("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise RunFileError(f"{self.path} is corrupt: {verdict}")
         self.facts = {name: json.loads(text) for name, text in ask("SELECT name, json FROM facts")}
         if missing := {"space", "maximize", "seed", "row_bytes"} - self.facts.keys():
             raise RunFileError(f"{self.path} is corrupt: it lacks its {min(missing)}")
-        self.last_id = ask("SELECT coalesce(max(id), 0) FROM evaluations").fetchone()[0]
 
-    def evaluations(self) -> Iterator[Stored]:
-        """Those that were there at opening. Short queries never keep a writer waiting long."""
-        query = "SELECT sweep, lanes, row, value, error FROM evaluations WHERE id > ? AND id <= ?"
-        size = self.facts["row_bytes"]
-        step = max(1, min(4_096, MOST_UNWRITTEN_BYTES // size))
-        with _explained(self.path, "read"):
-            for start in range(0, self.last_id, step):
-                bounds = start, min(start + step, self.last_id)
-                for sweep, lanes, row, value, error in self.connection.execute(
-                    query, bounds
-                ).fetchall():
-                    if type(value) is not float:
-                        value = math.nan if value is None else tuple(map(float, json.loads(value)))
-                    if len(row) != size:
-                        raise RunFileError(f"{self.path} is corrupt: a row has the wrong length")
-                    yield Stored(sweep, lanes, row, Outcome(value, error))
+    @property
+    def _trials(self) -> str:
+        return f"({schema.FORMAT_1_TRIALS})" if self.format == 1 else "trials"
+
+    def count(self) -> int:
+        with explained(self.path, "read"):
+            return self.connection.execute(f"SELECT count(*) FROM {self._trials}").fetchone()[0]
+
+    def entries(self, space: Space) -> Iterator[Entry]:
+        """By number, and checked against the space."""
+        with explained(self.path, "read"):
+            order = "" if self.format == 1 else " ORDER BY number"
+            cursor = self.connection.execute(f"SELECT * FROM {self._trials}{order}")
+            while lines := cursor.fetchmany(self._most_at_once):
+                yield from entries_of(lines, space)
+
+    def status(self, record: Record) -> Status:
+        with explained(self.path, "read"):
+            declared = {"noisy": bool(self.facts.get("noisy"))}
+            declared["constrained"] = bool(self.facts.get("constraints"))
+            return status_of(declared | self.facts.get("state", {}), record)
+
+    @property
+    def _most_at_once(self) -> int:
+        return 1 + MOST_UNWRITTEN_BYTES // (BYTES_BESIDE_A_ROW + self.facts["row_bytes"])
 
     def close(self) -> None:
         self.connection.close()
 
 
 class RunFile(RunReader):
-    """A run file that this process alone may add to. A new one is made with `facts`."""
+    """A run file that this process alone may change. A new one is made with `facts`."""
 
     def __init__(self, path: str | os.PathLike, facts: dict[str, Any]) -> None:
         from filelock import FileLock, Timeout
 
         path = Path(path)
-        with _explained(path, "open"):
+        with explained(path, "open"):
             if not path.parent.is_dir():
                 raise RunFileError(f"{path}: the folder {path.parent} does not exist")
             self._lock = FileLock(f"{path.resolve()}.lock", thread_local=False)
@@ -133,51 +149,57 @@ class RunFile(RunReader):
             except BaseException:
                 self._lock.release()
                 raise
-        self._unwritten: list[tuple] = []
-        self._most_unwritten = max(1, MOST_UNWRITTEN_BYTES // (100 + facts["row_bytes"]))
-        self._written_at = time.monotonic()
+        self._unwritten: dict[int, Entry] = {}
+        self._written_at = self._synced_at = time.monotonic()
 
-    def add(self, stored: Stored, seconds: float) -> None:
-        """Take an evaluation that lasted `seconds`."""
-        value, error = stored.outcome
-        text = json.dumps(value) if type(value) is tuple else value
-        self._unwritten.append((*stored[:3], text, error))
-        due = time.monotonic() - self._written_at > SECONDS_BETWEEN_WRITES
-        if due or seconds >= SLOW_SECONDS or len(self._unwritten) >= self._most_unwritten:
-            self.write()
+    def amend(self, facts: dict[str, Any], entries: list[Entry]) -> None:
+        """Accept the file for a run: bring it to today's format with these changes, as one step."""
+        with explained(self.path, "write"):
+            self.connection.rollback()
+            # With a write-ahead log, readers and the writer never wait for each other.
+            self.connection.execute("PRAGMA journal_mode = WAL")
+            self.connection.execute("PRAGMA synchronous = NORMAL")
+            with self._transaction():
+                for statement in schema.MIGRATION if self.format == 1 else ():
+                    self.connection.execute(statement)
+                self._store(entries, facts)
+        self.format = schema.FORMAT
+        self.facts |= facts
 
-    def write(self, facts: dict[str, Any] | None = None) -> None:
-        with _explained(self.path, "write"), self.connection:
-            insert = "INSERT INTO evaluations VALUES (NULL, ?, ?, ?, ?, ?)"
-            self.connection.executemany(insert, self._unwritten)
-            _put_facts(self.connection, facts or {})
-        self._unwritten.clear()
-        self._written_at = time.monotonic()
+    def put(self, entry: Entry) -> None:
+        self._unwritten[entry.number] = entry
+
+    @property
+    def due(self) -> bool:
+        waited = time.monotonic() - self._written_at > SECONDS_BETWEEN_WRITES
+        return waited or len(self._unwritten) >= self._most_at_once
+
+    def write(self, status: Status | None, record: Record) -> None:
+        facts = {"state": status_data(status, record)} if status else {}
+        with explained(self.path, "write"):
+            with self._transaction():
+                self._store(list(self._unwritten.values()), facts)
+            self._unwritten.clear()
+            self._written_at = time.monotonic()
+            if self._written_at - self._synced_at > SECONDS_BETWEEN_SYNCS:
+                self.connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+                self._synced_at = time.monotonic()
 
     def close(self) -> None:
         super().close()
         self._lock.release()
 
+    @contextlib.contextmanager
+    def _transaction(self) -> Iterator[None]:
+        with self.connection:
+            self.connection.execute("BEGIN IMMEDIATE")
+            yield
 
-def open_run_file(path: Any, facts: dict[str, Any], seeded: bool) -> RunFile:
-    """A new run file, or one of the same run. Unless the run is `seeded`, any seed agrees."""
-    if not isinstance(path, str | os.PathLike):
-        raise SettingError(f"checkpoint must be a path such as 'run.db', not {path!r}")
-    file = RunFile(path, facts)
-    for name, value in facts.items():
-        stored = file.facts.get(name)
-        if json.dumps(stored) != json.dumps(value) and (seeded or name != "seed"):
-            file.close()
-            shown = (
-                ""
-                if name in ("seed", "x0")
-                else f": it has {str(stored)[:300]}, and this run {str(value)[:300]}"
-            )
-            raise RunFileError(
-                f"{path} is a run with another {name!r}{shown}. Use the same settings to resume "
-                "it, or another path to start anew"
-            )
-    return file
+    def _store(self, entries: list[Entry], facts: dict[str, Any]) -> None:
+        replace = "REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        self.connection.executemany(replace, map(entry_cells, entries))
+        if facts:
+            _put_facts(self.connection, facts)
 
 
 def _put_facts(connection: sqlite3.Connection, facts: dict[str, Any]) -> None:
@@ -189,9 +211,16 @@ def _create(path: Path, facts: dict[str, Any]) -> None:
     """Made aside and then moved, so that a kill never leaves half a file."""
     draft = path.with_name(f"{path.name}.{os.getpid()}.new")
     try:
-        with contextlib.closing(sqlite3.connect(draft)) as connection, connection:
-            connection.executescript(SCHEMA)
-            _put_facts(connection, facts)
+        with contextlib.closing(sqlite3.connect(draft)) as connection:
+            with connection:
+                connection.executescript(
+                    f"BEGIN; PRAGMA application_id = {schema.APPLICATION_ID};"
+                    f"PRAGMA user_version = {schema.FORMAT}; {schema.FACTS}; {schema.TRIALS};"
+                )
+                _put_facts(connection, facts)
+            connection.execute("PRAGMA journal_mode = WAL")
+        for ending in ("wal", "shm", "journal"):  # of a deleted run, whose trials would come back
+            Path(f"{path}-{ending}").unlink(missing_ok=True)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

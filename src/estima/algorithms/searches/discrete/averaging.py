@@ -7,9 +7,9 @@ from estima._core.protocols import Sweep
 from estima.algorithms.portfolio import Record, Search
 from estima.algorithms.restarts import Patience, growing
 from estima.algorithms.textbook.univariate import independent_model
+from estima.run.context import Context
 from estima.sweeps.batch import Batch
 from estima.sweeps.climb import single_changes
-from estima.sweeps.context import Context
 
 LEARNING_RATE = 0.7
 PATIENCE = 10

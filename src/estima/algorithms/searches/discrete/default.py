@@ -15,9 +15,9 @@ from estima.algorithms.searches.discrete.mixing import Mixing
 from estima.algorithms.searches.discrete.walking import Walking
 from estima.algorithms.searches.enumeration import every_row
 from estima.models.discrete.landscape import Landscape
+from estima.run.context import Context
 from estima.sweeps.batch import Batch
 from estima.sweeps.climb import MOST_CHANGES, Climb, single_changes
-from estima.sweeps.context import Context
 
 
 @dataclass(frozen=True)

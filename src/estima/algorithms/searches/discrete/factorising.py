@@ -9,10 +9,10 @@ from estima._core.protocols import Sweep
 from estima.algorithms.portfolio import Record, Search
 from estima.algorithms.searches.discrete.additivity import judge
 from estima.algorithms.searches.discrete.probing import Prober
+from estima.run.context import Context
 from estima.solvers.term_solver import TermSolver
 from estima.surrogates.polynomial import Polynomial
 from estima.sweeps.climb import single_changes
-from estima.sweeps.context import Context
 from estima.sweeps.lockstep import Routine, lockstep
 
 CUBES = 10

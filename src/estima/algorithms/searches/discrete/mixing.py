@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from estima._core.protocols import Sweep
 from estima.algorithms.portfolio import Record, Search
 from estima.algorithms.textbook.p3 import Pyramid
-from estima.sweeps.context import Context
+from estima.run.context import Context
 
 TURNS_BETWEEN_ADOPTIONS = 8
 

@@ -8,8 +8,8 @@ import numpy as np
 from estima._core.protocols import Sweep
 from estima._core.random import lane_states
 from estima.algorithms.portfolio import Record, Search
+from estima.run.context import Context
 from estima.sweeps.climb import single_changes
-from estima.sweeps.context import Context
 from estima.sweeps.walk import LANE, Walk
 
 COLD_TURNS = 5

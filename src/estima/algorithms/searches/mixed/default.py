@@ -12,9 +12,9 @@ from estima.algorithms.searches.enumeration import every_row
 from estima.algorithms.searches.mixed.refining import Refining
 from estima.algorithms.searches.mixed.screening import Screening
 from estima.models.real.conditional_normal import ConditionalNormal
+from estima.run.context import Context
 from estima.spaces import Box
 from estima.sweeps.batch import Batch
-from estima.sweeps.context import Context
 
 
 @dataclass(frozen=True)

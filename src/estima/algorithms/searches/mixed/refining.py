@@ -9,9 +9,9 @@ from estima._core.protocols import Sweep
 from estima.algorithms.portfolio import Record, Search
 from estima.algorithms.searches.mixed.moves import step
 from estima.models.real.covariance_adaptation import CovarianceAdaptation, default_population
+from estima.run.context import Context
 from estima.spaces import Box
 from estima.sweeps.batch import Batch
-from estima.sweeps.context import Context
 
 HOPELESS = 15
 """A run ends when it trails the record by this many times the spread of its own costs."""

@@ -11,9 +11,9 @@ from estima.algorithms.portfolio import Record, Search
 from estima.algorithms.searches.mixed.moves import vary
 from estima.algorithms.searches.mixed.surrogate import Surrogate
 from estima.models.real.conditional_normal import ConditionalNormal
+from estima.run.context import Context
 from estima.spaces import Box
 from estima.sweeps.batch import Batch
-from estima.sweeps.context import Context
 
 MOST_VARIABLES = 60
 """Beyond this, a surrogate learns too little from the rows that it can afford."""

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from estima._core.protocols import INFEASIBLE
 from estima.spaces import Box
 from estima.surrogates.gaussian_process import GaussianProcess
 
@@ -65,8 +64,6 @@ class Surrogate:
 
 def _versions(costs: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
     """The costs, plain and with the bad ones compressed, and the log-slope of each scale."""
-    if costs.min() < INFEASIBLE <= costs[costs < np.inf].max(initial=0) <= 1e3 * INFEASIBLE:
-        costs = np.where(costs < INFEASIBLE, costs, np.inf)  # violations would dwarf all else
     finite = costs[np.isfinite(costs)]
     if len(finite) == 0 or (finite.min() == finite.max() and len(finite) == len(costs)):
         return None

@@ -9,8 +9,8 @@ from estima._core.protocols import Sweep
 from estima.algorithms.searches.pareto.mixtures import FrontMixture
 from estima.algorithms.searches.pareto.ranking import Ranked, bounded, spans
 from estima.algorithms.searches.pareto.screening import BATCH, CANDIDATES, Screen
+from estima.run.context import Context
 from estima.sweeps.batch import Batch
-from estima.sweeps.context import Context
 
 FEWEST, MOST = 16, 300
 """The population grows from one to the other as evaluations are spent."""
@@ -22,10 +22,10 @@ def evaluated(
     rows: np.ndarray, context: Context
 ) -> Generator[Sweep, None, tuple[np.ndarray, np.ndarray]]:
     """These rows and then those told from outside, with their vectors."""
-    yield (batch := Batch.of(rows))
+    yield (batch := Batch.of(rows, context.record.objectives))
     context.inbox.insert(0, batch)
     new = context.take_inbox()
-    return new.trial, context.vectors(new.cost)
+    return new.trial, new.cost
 
 
 def mixing(context: Context) -> Iterator[Sweep]:
@@ -63,13 +63,13 @@ def _climbed(context: Context, start: Ranked) -> Generator[Sweep, None, Ranked]:
         for columns in orders.T:
             trials, shifts = rows.copy(), rng.integers(1, np.maximum(counts[columns], 2))
             trials[lanes, columns] = (rows[lanes, columns] + shifts) % counts[columns]
-            yield (batch := Batch.of(trials))
-            new = context.vectors(batch.cost)
+            yield (batch := Batch.of(trials, context.record.objectives))
+            new = batch.cost
             better = (weights * (bounded(new) - bounded(vectors))).sum(axis=1) <= 0
             rows[better], vectors[better] = trials[better], new[better]
             if context.inbox:
                 told = context.take_inbox()
-                front = front.joined(told.trial, context.vectors(told.cost), len(rows))
+                front = front.joined(*told, len(rows))
     best = front.ranks == 0
     rows, vectors = np.vstack([rows, front.rows[best]]), np.vstack([vectors, front.vectors[best]])
     return Ranked.of(rows, vectors, len(rows))

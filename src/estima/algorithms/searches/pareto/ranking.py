@@ -6,7 +6,7 @@ import numpy as np
 
 from estima._core.kernel import kernel
 
-INFEASIBLE = 1e100
+LARGEST_COST = 1e300
 MOST_SPREAD = 512
 """Rows of one rank that are put in order; the time is this times the rank's size."""
 
@@ -53,18 +53,18 @@ class Ranked(NamedTuple):
 
 def bounded(vectors: np.ndarray) -> np.ndarray:
     """Infinite costs become huge ones, which can be subtracted."""
-    return vectors.clip(-1e300, 1e300)
+    return vectors.clip(-LARGEST_COST, LARGEST_COST)
 
 
 def spans(vectors: np.ndarray) -> np.ndarray:
-    """The range of each objective among the feasible rows, or 1 where there is none."""
+    """The range of each objective among the rows with values, or 1 where there is none."""
     usable = vectors[_usable(vectors)]
     ranges = np.ptp(usable, axis=0) if len(usable) else np.zeros(vectors.shape[1])
     return np.where(ranges > 1e-300, ranges, 1)
 
 
 def _usable(vectors: np.ndarray) -> np.ndarray:
-    return (np.abs(vectors) < INFEASIBLE).all(axis=1)
+    return (np.abs(vectors) < LARGEST_COST).all(axis=1)
 
 
 def _scaled(vectors: np.ndarray, on_front: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from estima.algorithms.searches.mixed.surrogate import CURIOSITY, Surrogate
-from estima.algorithms.searches.pareto.ranking import INFEASIBLE, Ranked
+from estima.algorithms.searches.pareto.ranking import Ranked
 from estima.spaces import Box, Space
 
 MOST_SCREENED, MOST_VARIABLES, MOST_OBJECTIVES = 200, 20, 8
@@ -43,7 +43,7 @@ class Screen:
         for column, costs, surrogate in zip(
             values.T, self._vectors.T, self._surrogates, strict=True
         ):
-            if surrogate.fit(told, np.where(costs < INFEASIBLE, costs, np.inf)):
+            if surrogate.fit(told, costs):
                 column[:] = np.append(surrogate.values, surrogate.hopes(samples))
         origins = Ranked.of(values, values, len(values)).origins
         return origins[origins >= len(told)] - len(told)

@@ -14,8 +14,8 @@ from estima.algorithms.searches.pareto.mixtures import ClusterModels
 from estima.algorithms.searches.pareto.ranking import Ranked
 from estima.algorithms.textbook.generational import Generational
 from estima.algorithms.textbook.random_search import Uniform
+from estima.run.context import Context
 from estima.spaces import Space
-from estima.sweeps.context import Context
 
 MOST_CLUSTERS, SMALLEST_CLUSTER = 5, 10
 

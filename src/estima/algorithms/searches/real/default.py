@@ -14,8 +14,8 @@ from estima.algorithms.searches.real.lines import Lines
 from estima.algorithms.searches.real.recalling import recalled_axes
 from estima.algorithms.textbook.cmaes import largest_population
 from estima.models.real.covariance_adaptation import CovarianceAdaptation, default_population
+from estima.run.context import Context
 from estima.sweeps.batch import Batch
-from estima.sweeps.context import Context
 from estima.sweeps.lockstep import Routine
 
 LOCAL_SHARE = 0.15

@@ -7,8 +7,8 @@ import numpy as np
 
 from estima.models.real.covariance_adaptation import MOST_CORRELATED
 from estima.models.real.normal import Normal
+from estima.run.context import Context
 from estima.sweeps.batch import Batch
-from estima.sweeps.context import Context
 from estima.sweeps.lockstep import Routine
 
 LARGEST_COST = 1e150

@@ -8,8 +8,8 @@ import numpy as np
 from estima._core.protocols import Sweep
 from estima._core.random import lane_states
 from estima.algorithms.portfolio import Record, Search
+from estima.run.context import Context
 from estima.spaces import Subset
-from estima.sweeps.context import Context
 from estima.sweeps.exchange import ITEM, LANE, Exchange
 
 COLD = 0.002

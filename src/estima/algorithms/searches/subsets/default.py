@@ -13,9 +13,9 @@ from estima.algorithms.searches.enumeration import every_row
 from estima.algorithms.searches.subsets.annealing import Annealing
 from estima.algorithms.searches.subsets.screening import WINDOW, Screening
 from estima.models.discrete.inclusion import Inclusion
+from estima.run.context import Context
 from estima.spaces import Subset
 from estima.sweeps.batch import Batch
-from estima.sweeps.context import Context
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ import numpy as np
 
 from estima._core.protocols import Sweep
 from estima.algorithms.portfolio import Record, Search
+from estima.run.context import Context
 from estima.spaces import Subset
 from estima.surrogates.overlap_process import OverlapProcess
 from estima.sweeps.batch import Batch
-from estima.sweeps.context import Context
 
 MOST_ITEMS = 20_000
 MOST_CHOSEN = 500

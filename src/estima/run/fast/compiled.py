@@ -1,7 +1,6 @@
 """Calling an `@njit` objective from compiled code, with no Python between evaluations."""
 
 import time
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numba
@@ -12,16 +11,15 @@ from numba.extending import is_jitted
 from estima._core.kernel import kernel
 from estima._core.machine import call_address, copy_into
 from estima._core.protocols import Sweep
-from estima.run.desk import ANSWERED, Desk, advance, clear
-from estima.run.engine import Engine
-from estima.run.evaluators import Evaluator
-from estima.run.gate import Gate
+from estima.run.fast.path import FastPath
+from estima.run.fast.rounds import ANSWERED, QUEUED, Books, Round, advance, clear
+from estima.run.loops import Objective
+from estima.run.run import Run
 from estima.run.values import EXACT_LIMIT, as_number
 from estima.spaces import Space
 
 SECONDS_BETWEEN_PAUSES = 0.01
-NEW_SWEEP = -1
-ADDRESS, STRETCH, LEFT, CALLING, QUEUED = range(5)
+ADDRESS, STRETCH, LEFT, CALLING, FRESH = range(5)
 """The entries of `Call.state`. The loop pauses after a stretch of evaluations."""
 
 
@@ -67,27 +65,25 @@ def _fits(given: Any, declared: Any) -> bool:
     return given == declared or (is_array and given.copy(layout="A") == declared)
 
 
-class Compiled(Evaluator):
-    def __init__(
-        self, engine: Engine, objective: Callable[..., Any], args: tuple, call: Call
-    ) -> None:
-        super().__init__(engine, objective, args)
+class Compiled(FastPath):
+    def __init__(self, run: Run, objective: Objective, call: Call) -> None:
+        super().__init__(run, objective)
         self.call = call
         self.paused_at = 0.0
 
     def evaluate(self, sweep: Sweep) -> None:
         """Python takes over in the pauses, for Ctrl-C, the clock and unusual values."""
-        engine, call, state = self.engine, self.call, self.call.state
-        state[QUEUED] = NEW_SWEEP
+        call, state, round_ = self.call, self.call.state, self.round
+        state[FRESH] = True
         try:
-            while (place := _until_pause(sweep, engine.gate, self.desk, call, self.args)) >= 0:
-                engine.start_clock()
-                value = as_number(call.returned[0])
-                self.desk.tally[ANSWERED], state[CALLING] = place + 1, 0
-                if self.sign * value <= self.target or not engine.in_time():
+            while (
+                place := _until_pause(sweep, self.books, round_, call, self.objective.args)
+            ) >= 0:
+                value, now = as_number(call.returned[0]), time.perf_counter()
+                round_.tally[ANSWERED], state[CALLING] = place + 1, 0
+                if self.sign * value <= self.limits.search.target or now >= self.limits.deadline:
                     return
                 if state[LEFT] == 0:
-                    now = time.monotonic()
                     fitting = (
                         state[STRETCH] * SECONDS_BETWEEN_PAUSES / (now - self.paused_at + 1e-9)
                     )
@@ -98,23 +94,23 @@ class Compiled(Evaluator):
 
 
 @kernel
-def _until_pause(sweep: Sweep, gate: Gate, desk: Desk, call: Call, args: tuple) -> int:
+def _until_pause(sweep: Sweep, books: Books, round_: Round, call: Call, args: tuple) -> int:
     """Returns the place in the queue of the value that caused the pause, or -1 at the end."""
-    sign, target, state = gate.ledger[0].sign, gate.ledger[0].target, call.state
-    if state[QUEUED] == NEW_SWEEP:
-        clear(desk, len(sweep.trial))
+    sign, target, state = books.sign, books.bounds[0].target, call.state
+    if state[FRESH]:
+        state[FRESH] = False
+        clear(round_, len(sweep.trial))
     while True:
-        for place in range(desk.tally[ANSWERED], state[QUEUED]):
-            _decode(sweep.trial[desk.queue[place]], call.lookup, call.indices, call.point)
+        for place in range(round_.tally[ANSWERED], round_.tally[QUEUED]):
+            _decode(sweep.trial[round_.queue[place]], call.lookup, call.indices, call.point)
             state[CALLING] = 1
             call.returned[0] = call_address(state[ADDRESS], call.returned, (call.point, *args))
-            value = desk.values[place] = np.float64(call.returned[0])
+            value = round_.values[place] = np.float64(call.returned[0])
             state[LEFT] -= 1
             if state[LEFT] == 0 or sign * value <= target or EXACT_LIMIT <= abs(value) <= 2.0**64:
                 return place
-            desk.tally[ANSWERED], state[CALLING] = place + 1, 0
-        state[QUEUED] = advance(sweep, gate, desk)
-        if state[QUEUED] == 0:
+            round_.tally[ANSWERED], state[CALLING] = place + 1, 0
+        if advance(sweep, books, round_) == 0:
             return -1
 
 

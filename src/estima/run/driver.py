@@ -1,0 +1,328 @@
+"""Ask and tell on the record. Every way to run a search is a short loop over these two."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from estima.run.cache import CAPACITY, Cache
+from estima.run.lanes import Lanes
+from estima.run.limits import Stop
+from estima.run.noise import SHARE
+from estima.run.outcome import Outcome
+from estima.run.stages import Stages, Step
+from estima.run.trial import Demand, Entry, State
+from estima.sweeps.batch import Batch
+
+OVERDUE = 4
+"""A sweep stops waiting for a trial once this many times as many others have ended as are out."""
+MOST_INFEASIBLE_IN_A_ROW = 30_000
+"""So many rows that come no nearer to feasible end a run, since they use no budget."""
+SPARE_TRIES, SPARE_TRIES_FROM_MODEL = 200, 10
+
+FINAL = frozenset({Stop.TARGET, Stop.TIME_LIMIT, Stop.CALLBACK})
+"""No pending trial can undo these."""
+
+
+class Driver:
+    """In `lockstep`, a round ends before the next begins, and trials count in their order."""
+
+    def __init__(self, stages: Stages, *, cache_room: float, lockstep: bool) -> None:
+        self.stages, self.limits, self.context = stages, stages.limits, stages.context
+        self.record, self.rules, self.lockstep = self.context.record, self.context.rules, lockstep
+        size = self.record.space.size
+        self.cache = Cache(self.record, min(size, cache_room))
+        if size <= min(cache_room, CAPACITY):
+            self.limits.search.points = size
+        self.lanes: Lanes | None = None
+        self.ended = False
+        self.unfinished: list[Entry] = []
+        """Pending trials from a run file, which are handed out first."""
+        self.on_change: Callable[[Entry], None] | None = None
+        self.on_finish: Callable[[Entry], None] | None = None
+        self.workers = 0
+        """How many trials can be out at once, where that is known."""
+        self._steps = stages.steps()
+        self._completed: Any = None
+        self._out: dict[bytes, int] = {}
+        """The number of each pending row."""
+        self._read_by_search: set[int] = set()
+        self._infeasible_in_a_row = 0
+        self._objectives = 1
+        # A stream of its own, so that spare rows leave the algorithm's draws as they were.
+        self._spare_rng = self.context.rng.spawn(1)[0]
+        self.heed_noise()
+
+    def ask(self, count: float) -> list[Entry]:
+        """Up to `count` trials: fewer only at a limit or, in lockstep, at the end of a round."""
+        entries: list[Entry] = []
+        while self.unfinished and len(entries) < count:
+            if (entry := self.unfinished.pop(0)).state is State.PENDING:
+                entries.append(entry)
+        while len(entries) < count and (row := self.propose()) is not None:
+            entries.append(self.issue(self.new_entry(row)))
+        if len(entries) < count and not self.lockstep:
+            entries += self._spares(int(count) - len(entries))
+        return entries
+
+    def tell(self, entry: Entry, outcome: Outcome | None, seconds: float = math.nan) -> None:
+        """End a pending trial. Without an outcome it is dropped, and costs no budget."""
+        if outcome:
+            self.record.check(outcome)
+        entry.state = self.record.state_of(outcome) if outcome else State.DROPPED
+        entry.outcome, entry.seconds = outcome, seconds
+        if not self.lockstep:
+            self.settle(entry)
+            return
+        if self.on_change:
+            self.on_change(entry)
+        self.settle_finished()
+
+    def settle_finished(self, in_order: bool = True) -> None:
+        """Take the trials that have ended; in lockstep, up to the first that has not."""
+        pending = self.record.pending
+        while pending and (entry := next(iter(pending.values()))).state is not State.PENDING:
+            self.settle(entry)
+        if not (in_order and self.lockstep):
+            for entry in [each for each in pending.values() if each.state is not State.PENDING]:
+                self.settle(entry)
+
+    def next_step(self) -> Step | None:
+        """Leave the current sweep, finished or not."""
+        if self.lanes:
+            self._completed, self.lanes = self.lanes.finished, None
+        try:
+            step = self._steps.send(self._completed)
+        except StopIteration:
+            self.ended = True
+            return None
+        self._completed = False
+        return step
+
+    def restart(self) -> None:
+        """Start the search anew from the record."""
+        self.lanes, self.ended, self.stages.restart_due = None, False, True
+        self._steps, self._completed = self.stages.steps(), None
+
+    def complete_step(self) -> None:
+        """The sweep from `next_step` has been taken to its end elsewhere."""
+        self._completed = True
+
+    def propose(self, impatient: bool = False) -> np.ndarray | None:
+        """The search's next row that needs a call, or None while it waits and once it has ended.
+
+        It stays the next until it is issued. `impatient` waits for no pending trial.
+        """
+        pending = self.record.pending
+        while not self.ended:
+            lanes = self.lanes
+            lane = lanes.next_lane() if lanes else None
+            waits = self.lockstep and pending
+            if lane is None and lanes and not waits and lanes.next_round():
+                continue
+            limit = self._limit()
+            if lane is not None and not limit and not self._outdated():
+                assert lanes
+                if self._needs_call(lanes, row := lanes.rows[lane]):
+                    return row
+                continue
+            if pending and self._must_wait(limit):
+                return None
+            if lanes and lanes.waiting and not limit and not self._outdated():
+                if not (impatient or self._overdue(lanes)):
+                    return None
+                for number in list(lanes.waiting):  # their results will reach the inbox
+                    lanes.answer(number, math.inf)
+                lanes.news = True
+            elif step := self.next_step():
+                self.lanes = Lanes(step)
+        return None
+
+    def new_entry(self, row: np.ndarray) -> Entry:
+        return Entry(self.record.counts.numbered, row.copy(), self.record.ended)
+
+    def issue(self, entry: Entry) -> Entry:
+        """Begin the trial of the row from `propose`."""
+        lanes, context = self.lanes, self.context
+        assert lanes
+        entry.demand = Demand(context.lanes, context.wanted, context.budget)
+        lanes.issue(self.begin(entry).number)
+        if not lanes.step.awaited or lanes.step.repeats:
+            self._read_by_search.add(entry.number)
+        return entry
+
+    def begin(self, entry: Entry) -> Entry:
+        self.record.begin(entry)
+        self._out[entry.asked.tobytes()] = entry.number
+        if self.on_change:
+            self.on_change(entry)
+        return entry
+
+    def settle(self, entry: Entry) -> None:
+        """Pass a trial that has ended to the record, the cache and the search."""
+        record, stages, number = self.record, self.stages, entry.number
+        if self.lockstep and entry.outcome:  # the earlier ones may have had no say in `tell`
+            record.check(entry.outcome)
+        costs, violation = record.end(entry)
+        key = entry.row.tobytes()
+        self._out.pop(key if entry.planned is None else entry.asked.tobytes(), None)
+        try:
+            informs = entry.outcome and not entry.excused and self._inside(entry)
+            if informs:
+                self._learn(entry, key, costs, violation)
+            rank = stages.ranking.key(costs, violation)
+            stages.restart_due |= stages.ranking.outdated()
+            awaited = self.lanes and self._answer(self.lanes, entry, rank)
+            if number in self._read_by_search:
+                self._read_by_search.remove(number)
+            elif informs and not awaited and not stages.restart_due:
+                self.context.inbox.append(
+                    batch := Batch.of(entry.row[None].copy(), self._objectives)
+                )
+                batch.cost[0] = rank
+        finally:
+            if self.on_change:
+                self.on_change(entry)
+        if self.on_finish and entry.outcome:
+            self.on_finish(entry)
+
+    def heed_noise(self) -> None:
+        """Keep back evaluations for re-tests; where noise matters, trust no single value."""
+        noise, limits, context = self.stages.noise, self.limits, self.context
+        if not noise.present:
+            return
+        search = limits.search
+        search.budget = limits.budget - noise.reserve(limits.budget)
+        context.budget = min(context.budget, search.budget)
+        noise.matters |= self.record.counts.known >= search.points
+        if noise.matters and not context.noisy:
+            context.noisy = self.record.counts.noisy = True
+            search.target, search.points = math.nan, math.inf
+            limits.search_time *= 1 - SHARE
+            self.cache = Cache(self.record, 0)
+            self.stages.reconsider()
+
+    def _inside(self, entry: Entry) -> bool:
+        return entry.breach < math.inf or bool(self.context.space.contains(entry.row[None]))
+
+    def _learn(self, entry: Entry, key: bytes, costs: Any, violation: float) -> None:
+        stages, noise = self.stages, self.stages.noise
+        earlier = self.cache.remember(entry.row, costs, violation)
+        if self.record.objectives != self._objectives:
+            self._objectives = self.record.objectives
+            stages.restart_due = True
+            stages.reconsider()
+            self.limits.search.patience *= self._objectives**2  # it sees only the first's gains
+        if type(costs) is float and math.isfinite(costs) and not violation:
+            noise.see(key, entry.number, costs, earlier)
+            if not self.context.noisy:
+                self.heed_noise()
+        for excused in stages.outages.see(entry):
+            excused.excused = stages.restart_due = True
+            self.record.excused.add(excused.number)
+            self.cache.forget_failure(excused.row)
+            if self.on_change:
+                self.on_change(excused)
+
+    def _answer(self, lanes: Lanes, entry: Entry, rank: Any) -> bool:
+        """Returns whether a lane was waiting for this row, and has taken its rank."""
+        lanes.news = True
+        if entry.number not in lanes.waiting:
+            return False
+        as_asked = entry.planned is None
+        if not as_asked and isinstance(lanes.step.sweep, Batch):
+            lanes.rows[lanes.waiting[entry.number]], as_asked = entry.row, True
+        usable = as_asked and not self.stages.restart_due
+        lanes.answer(entry.number, rank if usable else math.inf)
+        return usable
+
+    def _needs_call(self, lanes: Lanes, row: np.ndarray) -> bool:
+        """If not, the lane has been answered or held back."""
+        if lanes.step.repeats:
+            return True
+        if self.limits.time_limit < math.inf:
+            _ = self.limits.deadline
+        if self.rules.repairs:
+            self.rules.repair(row)
+        if len(self.cache.entries) and ((raw := row.tobytes()) in lanes.taken or raw in self._out):
+            if lanes.step.awaited and (raw in lanes.taken or self._out[raw] in lanes.waiting):
+                lanes.hold()
+            else:
+                self.record.counts.repeats += 1
+                lanes.answer_at_once(math.inf)
+        elif answer := self._free_answer(row):
+            key = self.stages.ranking.key(*answer)
+            lanes.answer_at_once(math.inf if self.stages.restart_due else key)
+        else:
+            return True
+        return False
+
+    def _free_answer(self, row: np.ndarray) -> tuple[Any, float] | None:
+        """The costs and violation of a row that is known or infeasible."""
+        counts = self.record.counts
+        if answer := self.cache.look_up(row):
+            counts.repeats += 1
+        elif self.rules.constraints and (violation := self.rules.violation(row)):
+            self.cache.remember(row, *(answer := (math.nan, violation)))
+            counts.infeasible += 1
+            nearer = self.record.see_infeasible(row, violation)
+            self._infeasible_in_a_row = 0 if nearer else self._infeasible_in_a_row + 1
+            if self._infeasible_in_a_row > MOST_INFEASIBLE_IN_A_ROW:
+                self.limits.stop = self.limits.stop or Stop.STALLED
+        else:
+            self._infeasible_in_a_row = 0
+        return answer
+
+    def _outdated(self) -> bool:
+        """Whether the sweep is to be left for a restart. A round that has begun is finished."""
+        lanes = self.lanes
+        if not self.stages.restart_due or not lanes:
+            return False
+        return not (lanes.step.repeats or (lanes.round and lanes.taken))
+
+    def _limit(self) -> Stop | None:
+        if self.lanes and self.lanes.step.repeats and not self.lanes.finished:
+            spent = self.lanes.round and self.record.counts.issued >= self.limits.budget
+            return Stop.BUDGET if spent else None
+        return self.limits.reached()
+
+    def _must_wait(self, limit: Stop | None) -> bool:
+        """Whether the run's next step depends on its pending trials."""
+        if self.stages.retesting:
+            return self.lockstep or self.record.counts.issued >= self.limits.budget
+        if limit in FINAL:
+            return False
+        kept_back = self.record.counts.issued < self.limits.budget and self.context.noisy
+        return self.lockstep or bool(limit and not (kept_back and self.record.counts.improved_at))
+
+    def _overdue(self, lanes: Lanes) -> bool:
+        record = self.record
+        newest = record.pending[max(lanes.waiting)]
+        return record.ended - newest.asked_after >= OVERDUE * max(len(lanes.waiting), self.workers)
+
+    def _spares(self, count: int) -> list[Entry]:
+        """New points while every lane is waiting; uniform ones if the search repeats itself."""
+        context, space, rng = self.context, self.context.space, self._spare_rng
+        entries: list[Entry] = []
+        fruitless = 0
+        while len(entries) < count and fruitless < SPARE_TRIES and self._takes_spares():
+            missing, informed = count - len(entries), fruitless < SPARE_TRIES_FROM_MODEL
+            if informed and context.spare_rows:
+                rows = context.spare_rows(missing)
+            elif informed and context.model is not None:
+                rows = space.sampled_rows(context.model, missing, rng)
+            else:
+                rows = space.sample(missing, rng)
+            fruitless += 1
+            for row in rows[:missing]:
+                if self.rules.repairs:
+                    self.rules.repair(row)
+                out = len(self.cache.entries) and row.tobytes() in self._out
+                if self._takes_spares() and not out and not self._free_answer(row):
+                    entries.append(self.begin(self.new_entry(row)))
+                    fruitless = 0
+        return entries
+
+    def _takes_spares(self) -> bool:
+        return not (self.ended or self.stages.retesting or self.limits.reached())

@@ -1,0 +1,92 @@
+"""Calling a Python objective on the rounds of a sweep: point by point, or vectorised."""
+
+import itertools
+from collections.abc import Iterable
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+from estima._core.protocols import Sweep
+from estima.run.fast.path import FastPath
+from estima.run.fast.rounds import ANSWERED, rounds
+from estima.run.outcome import Outcome
+from estima.run.values import EXACT_LIMIT, PLAIN_TYPES, as_number, is_vector, split_values
+
+BLOCK_NUMBERS = 15_000
+"""Array points are decoded in blocks that fit the processor's cache."""
+
+
+class PointByPoint(FastPath):
+    def evaluate(self, sweep: Sweep) -> list[Outcome] | None:
+        # This loop is all of our cost per evaluation, hence the locals and memory views.
+        function, args, target = (
+            self.objective.function,
+            self.objective.args,
+            self.limits.search.target,
+        )
+        views: list[Any] = [array.data for array in self.round[:4]]
+        tally, queue, values, seconds = views
+        rows, decode, deadline = sweep.trial, self.space.decode, 0.0
+        # Values between these two are exact as floats, and short of the target.
+        low, high = max(-EXACT_LIMIT, target), EXACT_LIMIT
+        if self.sign < 0:
+            low, high = -high, -low
+        for count in rounds(sweep, self.books, self.round):
+            if count == 0:
+                break
+            points = (decode(rows[queue[0]]),) if count == 1 else self._many_points(rows, count)
+            deadline, start = deadline or self.limits.deadline, perf_counter()
+            for place, point in enumerate(points):
+                try:
+                    value = function(point, *args) if args else function(point)
+                    seconds[place] = (now := perf_counter()) - start
+                    if type(value) not in PLAIN_TYPES or not low < value < high:
+                        if isinstance(value, Outcome) or is_vector(value):
+                            return [Outcome.of(value)]
+                        if self.sign * (value := as_number(value)) <= target:
+                            deadline = now
+                except BaseException:
+                    self.calling = 1
+                    raise
+                values[place], tally[ANSWERED], start = value, place + 1, now
+                if now >= deadline:
+                    return None
+            del point, points  # a huge point must be freed before the next is made
+        return None
+
+    def _many_points(self, rows: np.ndarray, count: int) -> Iterable[Any]:
+        space, lanes = self.space, self.round.queue[:count]
+        if space.point_dtype is None:
+            return (space.decode(rows[lane]) for lane in lanes.tolist())
+        step = max(1, BLOCK_NUMBERS // space.width)
+        blocks = (rows.take(lanes[start : start + step], axis=0) for start in range(0, count, step))
+        return itertools.chain.from_iterable(map(space.decode_batch, blocks))
+
+
+class Vectorised(FastPath):
+    def evaluate(self, sweep: Sweep) -> list[Outcome] | None:
+        round_, objective = self.round, self.objective
+        for count in rounds(sweep, self.books, round_):
+            if count == 0:
+                break
+            points = self.space.decode_batch(sweep.trial.take(round_.queue[:count], axis=0))
+            self.calling, deadline, start = count, self.limits.deadline, perf_counter()
+            values = split_values(objective.function(points, *objective.args), count)
+            round_.seconds[:count] = ((now := perf_counter()) - start) / count
+            if not _are_exact(values):
+                if any(isinstance(value, Outcome) or is_vector(value) for value in values):
+                    return list(map(Outcome.of, values))
+                values = np.array([as_number(value) for value in values])
+            round_.values[:count] = values.reshape(count)
+            round_.tally[ANSWERED], self.calling = count, 0
+            if now >= deadline:
+                break
+        return None
+
+
+def _are_exact(values: np.ndarray) -> bool:
+    """Whether they are one number for each point, each of which a float can hold."""
+    kind = values.dtype.kind
+    whole = kind in "iu" and np.abs(values, dtype=float).max(initial=0) < EXACT_LIMIT
+    return values.size == len(values) and (kind in "bf" or bool(whole))

@@ -1,0 +1,180 @@
+"""The loops that call an objective: here, or on workers."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import Future
+from queue import Empty, SimpleQueue
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from estima._core.errors import EvaluationTimeout, ObjectiveError
+from estima.run.driver import FINAL
+from estima.run.limits import Stop
+from estima.run.outcome import Outcome
+from estima.run.result import Result
+from estima.run.run import Run
+from estima.run.trial import Entry
+from estima.run.values import split_values
+from estima.run.workers import Workers
+from estima.spaces import Space
+
+SLOW_SECONDS = 0.002
+"""An evaluation that took this long is written at once."""
+POLL_SECONDS = 0.1
+"""How often a wait for workers looks at the clock, and at how many there are."""
+BACKLOG = 4
+"""Calls queued for each worker in lockstep: enough to feed it, without copying a generation."""
+
+
+class Objective(NamedTuple):
+    function: Callable[..., Any]
+    args: tuple
+    vectorized: bool
+    forgiving: bool
+    """Whether an exception is a failed evaluation, and not the end of the run."""
+
+    def points(self, space: Space, rows: Any) -> Any:
+        """What one call gets for these rows."""
+        return space.decode_batch(np.asarray(rows)) if self.vectorized else space.decode(rows[0])
+
+    def outcomes(self, space: Space, rows: list[np.ndarray]) -> list[Outcome]:
+        try:
+            try:
+                returned = self.function(self.points(space, rows), *self.args)
+            except Exception as error:
+                if not self.forgiving:
+                    raise
+                return [Outcome.failure(error)] * len(rows)
+            each = split_values(returned, len(rows)) if self.vectorized else (returned,)
+            return list(map(Outcome.of, each))
+        except Exception as error:
+            blame(error, self.points(space, rows))
+            raise
+
+
+def blame(error: Exception, point: Any) -> None:
+    error.x = point  # type: ignore[attr-defined]
+    error.add_note(f"Estima: the objective was called with x = {point!r}")
+
+
+def to_the_end(run: Run, loop: Callable[[], None]) -> Result:
+    """However the loop ends, the run is closed and its result can be had."""
+    try:
+        try:
+            loop()
+        except BaseException as error:
+            interrupted = isinstance(error, KeyboardInterrupt)
+            run.stages.reason = Stop.INTERRUPTED if interrupted else Stop.ERROR
+            run.stages.explanation = ""
+            if not interrupted:
+                raise
+        finally:
+            run.close()
+    except Exception as error:
+        error.result = run.result()  # type: ignore[attr-defined]
+        error.add_note("Estima: the best so far is in this exception's `result` attribute.")
+        raise
+    return run.result()
+
+
+def serial(run: Run, objective: Objective, shortcut: Callable[[], bool] | None) -> None:
+    """`shortcut` takes whole sweeps where it can, and returns False once it never will again."""
+    driver, space = run.driver, run.record.space
+    while True:
+        if shortcut and not shortcut():
+            shortcut = None
+        if not (entries := driver.ask(math.inf if objective.vectorized else 1)):
+            return
+        run.cut_short, start = len(entries), time.perf_counter()
+        outcomes = objective.outcomes(space, [entry.row for entry in entries])
+        run.cut_short, seconds = 0, time.perf_counter() - start
+        for entry, outcome in zip(entries, outcomes, strict=True):
+            driver.tell(entry, outcome, seconds / len(entries))
+        if run.file:
+            run.save(now=seconds >= SLOW_SECONDS)
+
+
+class Parallel:
+    """A free worker gets a trial at once, unless the driver is in lockstep."""
+
+    def __init__(self, run: Run, workers: Workers, forgiving: bool) -> None:
+        self.run, self.workers, self.forgiving = run, workers, forgiving
+        self._unsent: deque[Entry] = deque()
+        self._running: dict[Future, tuple[Entry, float]] = {}
+        self._finished: SimpleQueue[Future] = SimpleQueue()
+
+    def __call__(self) -> None:
+        try:
+            while self._submit():
+                self._collect()
+        finally:
+            self._abandon()
+
+    def _submit(self) -> bool:
+        """Returns whether there is anything to wait for."""
+        driver, room = self.run.driver, self.workers.count
+        if driver.lockstep:
+            self._unsent += driver.ask(math.inf)
+            room = max(BACKLOG * room, driver.context.lanes)
+        else:
+            driver.workers = driver.context.lanes = room
+            driver.context.wanted = free = max(0, room - len(self._running))
+            if free or driver.limits.reached() in FINAL:
+                driver.context.wanted = max(free, 1)
+                self._unsent += driver.ask(max(free, 1))
+        if driver.ended and driver.stages.reason in FINAL and not driver.stages.retesting:
+            return False
+        while self._unsent and (len(self._running) < room or not driver.lockstep):
+            entry = self._unsent.popleft()
+            future = self.workers.submit(driver.record.space.decode(entry.row))
+            self._running[future] = entry, time.perf_counter()
+            future.add_done_callback(self._finished.put)
+        return bool(self._running)
+
+    def _collect(self) -> None:
+        try:
+            seconds = self._tell(self._finished.get(timeout=POLL_SECONDS))
+        except Empty:
+            seconds = 0.0
+        while not self._finished.empty():
+            seconds += self._tell(self._finished.get())
+        self.run.save(now=seconds >= SLOW_SECONDS)
+
+    def _tell(self, future: Future) -> float:
+        entry, sent_at = self._running.pop(future)
+        try:
+            outcome = outcome_of(future, self.forgiving)
+        except BaseException as error:
+            self.run.cut_short += 1
+            if isinstance(error, Exception):
+                blame(error, self.run.record.space.decode(entry.row))
+            raise
+        seconds = getattr(future, "seconds", time.perf_counter() - sent_at)
+        self.run.driver.tell(entry, outcome, seconds)
+        return seconds
+
+    def _abandon(self) -> None:
+        """Keep what has finished, and count the calls that had started."""
+        started = [future for future in self._running if not future.cancel()]
+        self.run.driver.on_finish = None
+        for future in started:
+            if not future.done() or future.exception() is not None:
+                self.run.cut_short += 1
+                continue
+            try:
+                self._tell(future)
+            except ObjectiveError:
+                continue
+
+
+def outcome_of(future: Future, forgiving: bool) -> Outcome:
+    try:
+        returned = future.result()
+    except Exception as error:
+        if not (forgiving or isinstance(error, EvaluationTimeout)):
+            raise
+        return Outcome.failure(error)
+    return Outcome.of(returned)

@@ -1,0 +1,162 @@
+"""The order of a run: known points, the search, checks between its sweeps, and re-tests."""
+
+import math
+from collections.abc import Callable, Generator, Iterator
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from estima._core.protocols import Sweep
+from estima.run.context import Context
+from estima.run.history import Recorder, Snapshot
+from estima.run.limits import Limits, Stop
+from estima.run.noise import CHECKS, SHARE, Noise
+from estima.run.outages import Outages
+from estima.run.ranking import Ranking
+from estima.run.threads import on_one_thread
+from estima.sweeps.batch import Batch
+
+WITHOUT_ALGEBRA = ("bits", "categories", "permutation", "programs")
+
+
+class Search(Protocol):
+    def search(self, context: Context) -> Iterator[Sweep | np.ndarray]: ...
+
+
+class Step(NamedTuple):
+    sweep: Sweep
+    awaited: bool = True
+    """Whether the next step needs its costs."""
+    repeats: bool = False
+    """Its rows are known, and are evaluated again on purpose."""
+
+
+Steps = Generator[Step, bool, None]
+"""Is sent whether the last step was completed."""
+
+
+class Stages:
+    """`choose` gives the algorithm, which may change when noise or several objectives turn up."""
+
+    def __init__(
+        self,
+        context: Context,
+        limits: Limits,
+        noise: Noise,
+        choose: Callable[[Context], Search],
+        start: np.ndarray | None,
+    ) -> None:
+        self.context, self.limits, self.noise, self._choose = context, limits, noise, choose
+        self.ranking, self.outages = Ranking(context.record), Outages()
+        self.reason, self.explanation, self.nit = Stop.RUNNING, "", 0
+        self.after_sweep: Callable[[], Any] | None = None
+        self.retesting = False
+        self.restart_due = False
+        """The search holds costs that no longer apply, so it must start again from the record."""
+        self.algorithm = choose(context)
+        self._start, self._recorder = start, Recorder()
+
+    def reconsider(self) -> None:
+        if (algorithm := self._choose(self.context)) != self.algorithm:
+            self.algorithm, self.restart_due = algorithm, True
+
+    def steps(self) -> Steps:
+        self.reason, self.explanation, self.retesting = Stop.RUNNING, "", False
+        if self.restart_due:
+            self._restart()
+        if self._start is not None:
+            batch = Batch.of(self._start, self.context.record.objectives)
+            if (yield Step(batch)):
+                self.context.inbox.append(batch)
+                self._start = None
+        while True:
+            if self.restart_due:
+                self._restart()
+            converged = yield from self._searching()
+            reason = self.limits.reached()
+            if reason or not self.restart_due:
+                yield from self._last_checks(reason)
+                if (converged and not self.restart_due) or self.limits.reached():
+                    break
+            self.restart_due = True
+        reason = self.limits.reached() or Stop.CONVERGED
+        if reason is Stop.EXHAUSTED and self.outages.under_way:
+            reason, self.explanation = Stop.STALLED, "Tried every point, but the last all failed."
+        elif self.context.ending and reason is Stop.CONVERGED:
+            reason, self.explanation = self.context.ending
+        if self.noise.present:
+            yield from self._retesting(reason)
+        self.reason = reason
+
+    def _searching(self) -> Generator[Step, bool, bool]:
+        """Returns whether the search ended by itself."""
+        context = self.context
+        sweeps = iter(self.algorithm.search(context))
+        if context.space.kind not in WITHOUT_ALGEBRA or context.record.archive:
+            sweeps = on_one_thread(sweeps)
+        for sweep in sweeps:
+            self._between_sweeps()
+            step = Step(Batch.of(sweep), False) if isinstance(sweep, np.ndarray) else Step(sweep)
+            if not self.limits.reached():
+                yield from self._checks(self.noise.unchecked and self._may_outlast(step.sweep))
+            if self.restart_due or not (yield step):
+                return False
+            self.nit += 1
+            if self.restart_due:
+                return False
+        self._between_sweeps()
+        return True
+
+    def _may_outlast(self, sweep: Sweep) -> bool:
+        """Whether this may be the last chance to check for noise before the budget ends."""
+        issued, budget = self.context.record.counts.issued, self.context.budget
+        if isinstance(sweep, Batch):
+            return issued + len(sweep.trial) >= budget > CHECKS[0]
+        return math.inf > budget > CHECKS[0]
+
+    def _checks(self, urgent: bool) -> Steps:
+        for row in (self.outages.retry(), self.noise.check(urgent)):
+            if row is not None:
+                yield Step(Batch.of(row[None].copy()), awaited=False, repeats=True)
+
+    def _last_checks(self, reason: Stop | None) -> Steps:
+        """A run must not end on what noise or an outage made it believe."""
+        limits, counts = self.limits, self.context.record.counts
+        while not limits.stop and counts.issued < limits.budget:
+            row = self.outages.retry()
+            if row is None and (self.noise.unchecked or reason is Stop.EXHAUSTED):
+                row = self.noise.check(urgent=True)
+            if row is None:
+                return
+            yield Step(Batch.of(row[None].copy(), self.context.record.objectives), repeats=True)
+
+    def _retesting(self, reason: Stop) -> Steps:
+        context, budget, self.retesting = self.context, self.limits.budget, True
+        count = budget - (issued := context.record.counts.issued)
+        if reason is not Stop.BUDGET:
+            count = min(count, self.noise.reserve(issued / (1 - SHARE) + 1))
+        favourites = context.favourites() if context.favourites and context.noisy else None
+        for rows in self.noise.retests(int(count), favourites):
+            yield Step(Batch.of(rows), awaited=False, repeats=True)
+
+    def _restart(self) -> None:
+        context, known = self.context, self.context.record.known()
+        context.model = context.spare_rows = context.favourites = context.ending = None
+        context.inbox = (
+            [Batch(known.rows.copy(), self.ranking.keys(known))] if len(known.rows) else []
+        )
+        self.ranking.outdated()
+        self.restart_due = False
+
+    def _between_sweeps(self) -> None:
+        if self.context.record.counts.finished >= self._recorder.due:
+            self._recorder.add(self._snapshot())
+        if self.after_sweep and self.nit:
+            self.after_sweep()
+
+    def _snapshot(self) -> Snapshot:
+        record = self.context.record
+        return Snapshot.of(self.nit, record.counts.finished, record.best_value, self.context.model)
+
+    def history(self) -> list[Snapshot]:
+        return self._recorder.history(self._snapshot())

@@ -1,0 +1,101 @@
+"""Builds every `Result`: from a record, and the little that a record cannot say."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from estima.explain.effects import Effects
+from estima.run.evaluations import Evaluations
+from estima.run.history import History, Snapshot
+from estima.run.limits import Stop
+from estima.run.noise import Estimate
+from estima.run.record import Record
+from estima.run.result import Result
+
+MESSAGES = {
+    Stop.RUNNING: "The run has not ended.",
+    Stop.TARGET: "Reached the target.",
+    Stop.BUDGET: "Used the whole budget of evaluations.",
+    Stop.TIME_LIMIT: "Reached the time limit.",
+    Stop.CALLBACK: "Stopped by the callback.",
+    Stop.CONVERGED: "Converged: the algorithm has no new points to try.",
+    Stop.STALLED: "Stalled: no improvement for a long time. Give a budget to search on.",
+    Stop.EXHAUSTED: "Exhausted the space: every point was evaluated.",
+    Stop.INTERRUPTED: "Interrupted.",
+    Stop.ERROR: "Stopped by an error.",
+}
+
+
+@dataclass
+class Status:
+    reason: Stop = Stop.RUNNING
+    explanation: str = ""
+    """Takes the place of the reason's usual message."""
+    remarks: str = ""
+    nit: int = 0
+    cut_short: int = 0
+    """Calls that began and never gave an outcome."""
+    target: float | None = None
+    constrained: bool = False
+    noisy: bool = False
+    deviation: float = 0.0
+    estimate: Estimate | None = None
+    history: list[Snapshot] = field(default_factory=list)
+    measured: Effects | None = None
+
+
+def build_result(record: Record, status: Status, model: Any = None) -> Result:
+    counts, sign, space = record.counts, record.sign, record.space
+    message = status.explanation or MESSAGES[status.reason]
+    row = record.table.best_row.copy() if counts.improved_at else None
+    cost, error, trusted = counts.best, None, True
+    if row is not None and status.estimate:
+        row, cost, error, draws = status.estimate
+        message += f" The value is the mean of {draws:,} fresh evaluations."
+    elif row is not None and (status.noisy or status.deviation):
+        message += " The value is the luckiest draw; it was not tested again."
+        trusted = not status.noisy
+    if status.deviation:
+        message += f" Repeated points showed noise of about {status.deviation:.2g}."
+    fun = sign * cost
+    front = record.archive.front(space, sign) if record.archive else None
+    constrained = status.constrained or record.constraints.shape[1] > 0 or bool(record.nearest)
+    if not (feasible := cost < math.inf or not constrained):
+        row, fun = record.nearest[1] if record.nearest else None, math.nan
+        nearest = "; x is the nearest to feasible" * (row is not None)
+        message += f" No feasible point with a value was found{nearest}."
+    x = None if row is None else space.decode(row)
+    if front:
+        row, x, fun = None, front.x[chosen := front.compromise(sign)], front.fun[chosen]
+        message += f" The front has {len(front):,} points; x is its most balanced one."
+    orderly = status.reason not in (Stop.RUNNING, Stop.ERROR, Stop.INTERRUPTED)
+    missed = status.target is not None and not (trusted and cost <= sign * status.target)
+    if missed and orderly:
+        message += " The target was not reached."
+    nfev = counts.finished + status.cut_short
+    if counts.failures:
+        message += f" {counts.failures:,} of {nfev:,} evaluations gave no usable value."
+    if record.errors:
+        commonest = record.errors.most_common(1)[0][0].splitlines()[0]
+        message += f" {record.errors.total():,} of them failed, most with: {commonest}"
+    return Result(
+        x=x,
+        fun=fun,
+        nfev=nfev,
+        nit=status.nit,
+        success=cost < math.inf and orderly and not missed,
+        message=message + status.remarks,
+        reason=status.reason,
+        failures=counts.failures,
+        model=model,
+        history=History(status.history),
+        space=space,
+        maximize=sign < 0,
+        feasible=feasible,
+        standard_error=error,
+        errors=dict(record.errors),
+        front=front,
+        evaluations=Evaluations.of(record, running=status.reason is Stop.RUNNING),
+        row=row,
+        measured=status.measured,
+    )

@@ -1,0 +1,150 @@
+"""Whether a run may go on from a run file, and what must change in the file for that."""
+
+import json
+import math
+import os
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from estima._core.errors import RunFileError, SettingError
+from estima.run.outages import SUSPICIOUS_AT_THE_END
+from estima.run.outcome import Outcome
+from estima.run.rules import Rules
+from estima.run.storage.runfile import RunFile, explained
+from estima.run.trial import Entry, State
+from estima.spaces import Space
+from estima.spaces.conversion import conversion
+from estima.spaces.description import rebuild
+
+SAME_VALUE = 1e-9
+"""A relative difference that another processor's arithmetic can cause."""
+DEVIATIONS = 6
+"""Two draws of one noisy value lie within so many of the deviations that the run measured."""
+START_ANEW = "Use the same settings to resume it, or another path to start anew"
+
+
+def open_run_file(
+    path: Any,
+    facts: dict[str, Any],
+    rules: Rules,
+    seeded: bool,
+    evaluate: Callable[[np.ndarray], Outcome] | None,
+) -> tuple[RunFile, bool]:
+    """A new run file, or one that this run can go on from; and whether a replay can repeat it.
+
+    A file that is refused stays as it was. Unless the run is `seeded`, any seed agrees.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise SettingError(f"checkpoint must be a path such as 'run.db', not {path!r}")
+    file = RunFile(path, facts | {"name": uuid.uuid4().hex})
+    try:
+        same_space = _same(file.facts["space"], facts["space"])
+        _check_settings(file, facts, seeded, same_space)
+        changed, best = _revise(file, rules, same_space)
+        if evaluate and best and file.facts.get("fingerprint") != facts["fingerprint"]:
+            _check_objective(file, best, evaluate(best.row))
+        kept = {"seed", "noisy"} if evaluate else {"seed", "noisy", "fingerprint", "objective"}
+        news = {name: value for name, value in facts.items() if name not in kept}
+        news["name"] = file.facts.get("name") or uuid.uuid4().hex
+        news["state"] = _running(file.facts.get("state", {}), same_space and not changed)
+        file.amend(news, changed)
+    except BaseException:
+        file.close()
+        raise
+    return file, same_space and not any(entry.breach for entry in changed)
+
+
+def _same(stored: Any, given: Any) -> bool:
+    return json.dumps(stored) == json.dumps(given)
+
+
+def _check_settings(file: RunFile, facts: dict[str, Any], seeded: bool, same_space: bool) -> None:
+    names = ["maximize", "algorithm", "repair", *["seed"] * seeded]
+    names += ["objective"] * (facts["fingerprint"] is not None)
+    names += ["x0", "prior"] * same_space  # they are digests of rows
+    declared, found = file.facts.get("noisy"), file.facts.get("state", {}).get("deviation", 0) > 0
+    if facts["noisy"] is not None and (declared is not None or facts["noisy"] != found):
+        names.append("noisy")
+    for name in names:
+        if not _same(stored := file.facts.get(name), facts[name]):
+            shown = f": it has {str(stored)[:300]}, and this run {str(facts[name])[:300]}"
+            shown = "" if name in ("seed", "x0", "prior") else shown
+            raise RunFileError(f"{file.path} is a run with another {name!r}{shown}. {START_ANEW}")
+
+
+def _revise(file: RunFile, rules: Rules, same_space: bool) -> tuple[list[Entry], Entry | None]:
+    """The trials that read differently now, and the best of those that still fit."""
+    space, sign = rules.space, -1 if file.facts["maximize"] else 1
+    stored, convert = _stored_space(file, space, same_space)
+    changed: dict[int, Entry] = {}
+    failures: list[Entry] = []
+    best, least = None, math.inf
+    for entry in file.entries(stored):
+        before = entry.breach
+        if convert:
+            entry.row = convert(entry.row)
+            entry.planned = None if entry.planned is None else convert(entry.planned)
+        fits = not (convert or before == math.inf) or space.genotypes.contains(entry.row[None])[0]
+        entry.breach = rules.violation(entry.row) if fits else math.inf
+        if entry.breach and entry.state is State.PENDING:
+            entry.state = State.DROPPED
+        if convert or entry.breach != before:
+            changed[entry.number] = entry
+        if outcome := entry.outcome:
+            if outcome.error:
+                failures.append(entry)
+            else:
+                failures.clear()
+            first = outcome.value[0] if type(outcome.value) is tuple else outcome.value
+            if not entry.breach and -math.inf < sign * first < least:
+                best, least = entry, sign * first
+    for entry in failures if len(failures) >= SUSPICIOUS_AT_THE_END else ():
+        if not entry.excused:
+            entry.excused, changed[entry.number] = True, entry
+    return list(changed.values()), best
+
+
+def _stored_space(
+    file: RunFile, space: Space, same: bool
+) -> tuple[Space, Callable[[np.ndarray], np.ndarray] | None]:
+    if same:
+        return space, None
+    with explained(file.path, "read"):
+        stored = rebuild(file.facts["space"])
+    try:
+        return stored, conversion(file.facts["space"], space)
+    except SettingError as error:
+        raise RunFileError(
+            f"{file.path} is a run with another 'space': {error}. To learn from it in a new run, "
+            "pass it as prior= and choose another path"
+        ) from None
+
+
+def _check_objective(file: RunFile, best: Entry, outcome: Outcome) -> None:
+    assert best.outcome
+    then, now = (np.append(each.value, each.constraints) for each in (best.outcome, outcome))
+    state = file.facts.get("state", {})
+    deviation = state.get("deviation") or (math.inf if file.facts.get("noisy") else 0)
+    if (estimate := state.get("estimate")) and estimate[3] > 1:
+        deviation = max(state.get("deviation", 0), estimate[2] * math.sqrt(estimate[3]))
+        deviation *= 1 + DEVIATIONS / estimate[3]  # few draws can understate it
+    elif deviation:
+        deviation *= DEVIATIONS  # it was measured on a pair or two
+    if then.shape == now.shape and np.allclose(now, then, SAME_VALUE, DEVIATIONS * deviation, True):
+        return
+    raise RunFileError(
+        f"{file.path} is a run with another 'objective': its best point gave "
+        f"{best.outcome.value}, and now gives {outcome.error or outcome.value}"
+        f"{', with other constraints' * (best.outcome.value == outcome.value)}. To learn from it "
+        "in a new run, pass it as prior= and choose another path"
+    )
+
+
+def _running(state: dict[str, Any], same_trials: bool) -> dict[str, Any]:
+    """The stored state, less what was true only of the earlier run."""
+    outdated = {"reason", "explanation", "cut_short", "nearest"}
+    outdated |= set() if same_trials else {"estimate", "measured", "history"}
+    return {name: value for name, value in state.items() if name not in outdated}
