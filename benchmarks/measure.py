@@ -1,6 +1,9 @@
 """Timing, and printing Markdown tables."""
 
+import contextlib
 import importlib
+import io
+import statistics
 import sys
 import time
 import warnings
@@ -39,6 +42,36 @@ def landscapes():
         return None
     sys.path.append(str(SHARED))
     return importlib.import_module("landscapes")
+
+
+def field():
+    """The scorer of the field tasks, or None where the shared folder or scikit-learn is absent."""
+    if not (path := SHARED / "field" / "score.py").exists():
+        print(f"Skipping: {path} is absent")
+        return None
+    sys.path.append(str(path.parent))
+    return peer("sklearn") and importlib.import_module("score")
+
+
+def quietly():
+    """Tasks and peers warn of poor settings, which a search is bound to try."""
+    return warnings.catch_warnings(action="ignore")
+
+
+def overall(scores):
+    return statistics.geometric_mean(factor for cell in scores.values() for factor in cell.values())
+
+
+def print_scores(title, score):
+    """A table of what `score()` returns, in place of the line that it prints for each task."""
+    with contextlib.redirect_stdout(io.StringIO()), quietly():
+        scores = score()
+    rows = [
+        [group, budget, len(cell), f"{statistics.geometric_mean(cell.values()):.2f}"]
+        for (group, budget), cell in sorted(scores.items())
+    ]
+    rows.append(["all", "", "", f"{overall(scores):.2f}"])
+    print_table(title, ["Group", "Budget", "Tasks", "Score"], rows)
 
 
 def print_table(title, header, rows):
