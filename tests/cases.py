@@ -27,11 +27,13 @@ class Case:
     """A space of the same kind with two points."""
 
     def minimize(self, objective=weighted, **settings):
-        settings = {"algorithm": self.algorithm, "rng": 0} | settings
+        settings = {"algorithm": self.algorithm, "rng": 0, "noisy": False} | settings
         return es.minimize(objective, self.space, **settings)
 
     def optimizer(self, **settings):
-        return es.Optimizer(self.space, **{"algorithm": self.algorithm, "rng": 0} | settings)
+        return es.Optimizer(
+            self.space, **{"algorithm": self.algorithm, "rng": 0, "noisy": False} | settings
+        )
 
     def points(self, count, seed=5):
         return [self.space.decode(r) for r in self.space.sample(count, np.random.default_rng(seed))]

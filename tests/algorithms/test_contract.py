@@ -49,7 +49,7 @@ def test_a_seed_fixes_the_run_and_global_generators_are_left_alone(case):
 
 @pytest.mark.parametrize(("cache", "batch_size"), [(True, 1), (False, 1), (True, 4)])
 def test_every_interface_visits_the_same_points(case, cache, batch_size):
-    settings = {"budget": 700, "cache": cache, "batch_size": batch_size}
+    settings = {"budget": 700, "cache": cache, "batch_size": batch_size, "noisy": None}
     plain, vectorised, by_hand = Log(), Log(), Log()
     result = case.minimize(plain, **settings)
     case.minimize(lambda xs: [vectorised(x) for x in xs], vectorized=True, **settings)
@@ -65,7 +65,7 @@ def test_every_interface_visits_the_same_points(case, cache, batch_size):
 
 
 def test_maximizing_mirrors_minimizing(case):
-    low = case.minimize(budget=300)
+    low = case.minimize(budget=300, noisy=None)
     high = es.maximize(
         lambda x: -weighted(x), case.space, algorithm=case.algorithm, budget=300, rng=0
     )
@@ -100,7 +100,8 @@ def test_a_space_of_two_points_is_used_up(case):
         pytest.skip("spaces of this kind are never that small")
     log = Log()
     result = es.minimize(log, case.tiny, algorithm=case.algorithm, budget=100, rng=0)
-    assert (result.nfev, len(set(log.points)), result.reason) == (2, 2, es.Stop.EXHAUSTED)
+    # Two repeats rule out noise.
+    assert (result.nfev, len(set(log.points)), result.reason) == (4, 2, es.Stop.EXHAUSTED)
 
 
 @pytest.mark.parametrize("value", [3.0, math.nan, math.inf])
@@ -176,6 +177,16 @@ def test_trials_can_be_told_in_any_order(case):
     assert optimizer.result.nfev == len(set(log.points)) == 400
 
 
+def test_a_lost_trial_holds_nothing_up(case):
+    optimizer = case.optimizer(budget=400)
+    for number in range(400):
+        (trial,) = optimizer.ask()
+        if number != 5:
+            optimizer.tell(trial, weighted(trial.x))
+    assert optimizer.result.nit >= case.minimize(budget=400).nit // 3
+    assert [trial.number for trial in optimizer.pending] == [5]
+
+
 def test_the_model_can_be_sampled_and_saved_and_the_history_ends_at_the_result(case):
     result = pickle.loads(pickle.dumps(case.minimize(budget=500)))
     assert len(result.sample(3, rng=0)) == 3
@@ -196,16 +207,18 @@ def test_a_callback_sees_the_best_so_far_and_can_stop_the_run(case):
 
 
 def test_a_resumed_run_equals_the_unbroken_one(case, tmp_path):
-    unbroken, parts = Log(), Log()
-    expected = case.minimize(unbroken, budget=200)
-    for budget in (10, 130, 200):
-        result = case.minimize(parts, budget=budget, checkpoint=tmp_path / "run.db")
-    assert parts.points == unbroken.points
-    assert (result.fun, result.nfev, es.load(tmp_path / "run.db").fun) == (
-        expected.fun,
-        200,
-        result.fun,
-    )
+    unbroken, path = Log(), tmp_path / "run.db"
+    expected = case.minimize(unbroken, budget=200, noisy=None)
+    for stop in (10, 130, None):
+
+        def interrupt(trial, stop=stop):
+            if trial.number == stop:
+                raise KeyboardInterrupt
+
+        result = case.minimize(budget=200, noisy=None, checkpoint=path, on_trial=interrupt)
+    assert [tuple(x.tolist()) for x in result.evaluations.points] == unbroken.points
+    assert (result.fun, result.nfev, es.load(path).fun) == (expected.fun, 200, expected.fun)
+    assert "did not repeat" not in case.minimize(budget=210, noisy=None, checkpoint=path).message
 
 
 def test_workers_visit_the_points_of_a_serial_run(case):

@@ -5,12 +5,14 @@ import random
 import signal
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from cases import SPACES, Log, weighted
 
 import estima as es
 
+ASYNCHRONOUS, WORKERS = sys.argv[-1] == "workers", 3
 RUNS = [
     ("bits", None, 1),
     ("bits", None, 4),
@@ -28,7 +30,9 @@ RUNS = [
 def run(number, objective, path=None):
     kind, algorithm, lanes = RUNS[number % len(RUNS)]
     settings = {"algorithm": algorithm, "batch_size": lanes, "budget": 60, "rng": number}
-    return es.minimize(objective, SPACES[kind][0], checkpoint=path, **settings)
+    with ThreadPoolExecutor(WORKERS) as threads:
+        settings |= {"workers": threads, "batch_size": None} if ASYNCHRONOUS else {}
+        return es.minimize(objective, SPACES[kind][0], checkpoint=path, **settings)
 
 
 def kill_one(number, path):
@@ -50,11 +54,18 @@ def kill_one(number, path):
         os.kill(child, signal.SIGKILL)
         os.waitpid(child, 0)
         started += len(calls.read())
-    stored = es.load(path).nfev if path.exists() else 0
+    stored = es.load(path).evaluations if path.exists() else ()
     result = run(number, resumed, path)
-    assert stored >= started - 1, "only the call under way may be lost"
-    assert resumed.points == unbroken.points[stored:]
-    assert (result.fun, list(result.x), result.nfev) == (expected.fun, list(expected.x), 60)
+    assert len(stored) >= started - (WORKERS if ASYNCHRONOUS else 1), (
+        "only calls under way are lost"
+    )
+    paid = resumed.points[len(stored) > 0 :]  # the first checks the changed objective
+    assert result.nfev == len(stored) + len(paid) == 60
+    assert not stored or (result.evaluations.rows[: len(stored)] == stored.rows).all()
+    assert result.fun == result.evaluations.values.min() == es.load(path).fun
+    if not ASYNCHRONOUS:
+        assert paid == unbroken.points[len(stored) :]
+        assert (result.fun, list(result.x)) == (expected.fun, list(expected.x))
 
 
 if __name__ == "__main__":

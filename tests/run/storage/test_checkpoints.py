@@ -2,26 +2,30 @@
 
 import contextlib
 import os
-import shutil
 import sqlite3
 import subprocess
 import sys
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pytest
 from cases import Log, weighted
 
 import estima as es
+from estima.run import loops
 from estima.run.storage import runfile
 
 BITS = es.Bits(40)
-FIXTURE = Path(__file__).parent / "data" / "format-1.db"
 
 
 @pytest.fixture
 def path(tmp_path):
     return tmp_path / "run.db"
+
+
+def edit(path, statement, *values):
+    with contextlib.closing(sqlite3.connect(path)) as database, database:
+        database.execute(statement, values)
 
 
 def run(path, objective=weighted, space=BITS, **settings):
@@ -41,21 +45,29 @@ def test_the_same_call_pays_for_nothing_and_a_larger_budget_extends_the_run(path
 
 def test_another_number_of_lanes_resumes_exactly(path):
     log = Log()
-    run(path, batch_size=4, budget=300)
+    run(path, Log(), batch_size=4, budget=300)
     result = run(path, log, batch_size=1, budget=400)
     assert len(log.values) == 100
     assert "did not repeat" not in result.message
 
 
 def test_stored_rows_are_the_authority(path):
-    run(path)
-    with contextlib.closing(sqlite3.connect(path)) as database, database:
-        database.execute("UPDATE evaluations SET row = ?, value = -5.0 WHERE id = 30", [bytes(40)])
-    log = Log()
-    assert run(path, log).nfev == 100
-    result = run(path, log, budget=150)
+    run(path, Log(), algorithm="umda")
+    edit(path, "UPDATE trials SET row = ?, value = -5.0 WHERE number = 30", bytes(40))
+    result = run(path, log := Log(), algorithm="umda", budget=150)
     assert (result.fun, result.x.sum(), result.nfev, len(log.values)) == (-5, 0, 150, 50)
     assert "did not repeat" in result.message
+
+
+@pytest.mark.parametrize("change", ["value = value * (1 + 3e-16)", "lanes = NULL"])
+def test_a_run_that_does_not_repeat_its_file_goes_on_well(path, change):
+    def rosenbrock(x):
+        return float((100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2).sum())
+
+    space = es.Reals(-5, 5, n=10)
+    before = run(path, rosenbrock, space, budget=700)
+    edit(path, f"UPDATE trials SET {change} WHERE number BETWEEN 100 AND 600")
+    assert run(path, rosenbrock, space, budget=2_500).fun < min(1e-6, before.fun)
 
 
 @pytest.mark.parametrize("count", [1, 5])
@@ -106,29 +118,9 @@ def test_load_gives_a_table_in_the_users_terms(path):
     assert (loaded.reason, loaded.failures) == (result.reason, result.failures)
 
 
-def test_a_format_1_file_opens_and_resumes(path):
-    shutil.copy(FIXTURE, path)
-    loaded = es.load(path)
-    assert loaded.nfev == 30
-    assert loaded.evaluations.values.tolist() == [
-        fixture_objective(p) for p in loaded.evaluations.points
-    ]
-    calls = []
-    result = run(path, lambda p: calls.append(p) or fixture_objective(p), FIXTURE_SPACE, budget=40)
-    assert (result.nfev, len(calls)) == (40, 10)
-    assert result.fun <= loaded.fun
-
-
-FIXTURE_SPACE = {"x": es.Reals(-1, 1), "k": es.Integers(1, 9), "c": es.Categories(["a", "bb"])}
-
-
-def fixture_objective(p):
-    return p["x"] * p["x"] + p["k"] + len(p["c"])
-
-
 def newer(path):
     with contextlib.closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
 
 
 def foreign(path):
@@ -144,7 +136,7 @@ def foreign(path):
         (None, {"rng": 1}, "another 'seed'"),
         (None, {"algorithm": es.UMDA()}, "another 'algorithm'"),
         (None, {"noisy": True}, "another 'noisy'"),
-        (newer, {}, "has format 2"),
+        (newer, {}, "has format 3"),
         (foreign, {}, "not an Estima run file"),
         (lambda path: path.write_text("my thesis"), {}, "not an Estima run file"),
         (lambda path: path.write_bytes(path.read_bytes()[:9000]), {}, "malformed|corrupt"),
@@ -182,7 +174,7 @@ def test_a_full_disk_gives_an_error_and_the_best_so_far(path, monkeypatch):
         reader.connection.execute("PRAGMA max_page_count = 8")
 
     monkeypatch.setattr(runfile.RunReader, "_check", with_little_room)
-    monkeypatch.setattr(runfile, "SLOW_SECONDS", 0)
+    monkeypatch.setattr(loops, "SLOW_SECONDS", 0)
     log = Log()
     with pytest.raises(es.RunFileError, match="disk is full") as caught:
         run(path, log, budget=5_000)
@@ -191,10 +183,11 @@ def test_a_full_disk_gives_an_error_and_the_best_so_far(path, monkeypatch):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="the runs are forked, to start quickly")
-def test_a_hundred_killed_runs_end_as_unbroken_ones(tmp_path):
+@pytest.mark.parametrize("mode", ["serial", "workers"])
+def test_a_hundred_killed_runs_lose_nothing(tmp_path, mode):
     script = Path(__file__).with_name("kill_runs.py")
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
-    command = [sys.executable, script, tmp_path, "100"]
+    command = [sys.executable, script, tmp_path, "100", mode]
     subprocess.run(command, check=True, timeout=400, env=environment)
 
 
@@ -205,11 +198,121 @@ def test_an_infeasible_point_from_outside_is_never_the_best(path):
     assert optimizer.result.fun == es.load(path).fun == 5
 
 
-def test_many_quick_tells_are_written_in_groups_and_all_are_kept(path, monkeypatch):
-    writes, write = [], runfile.RunFile.write
-    monkeypatch.setattr(runfile.RunFile, "write", lambda *a: writes.append(1) or write(*a))
-    monkeypatch.setattr(runfile, "SLOW_SECONDS", 60)
-    with es.Optimizer(BITS, algorithm="umda", cache=False, checkpoint=path) as optimizer:
-        for _ in range(10_000):
-            optimizer.tell(optimizer.ask()[0], 1.0)
-    assert (es.load(path).nfev, len(writes) < 1_000) == (10_000, True)
+def test_a_run_stopped_by_an_exception_goes_on_from_that_very_point(path):
+    unbroken, broken = Log(), Log(lambda x: weighted(x) / (len(broken.points) != 50))
+    es.minimize(unbroken, BITS, budget=100, rng=0)
+    with pytest.raises(ZeroDivisionError) as caught:
+        run(path, lambda x: broken(x.tolist()))
+    assert es.load(path).nfev == caught.value.result.nfev == 50
+    assert run(path, rest := Log()).nfev == 100
+    assert rest.points[1:] == unbroken.points[49:]  # the first checks the changed objective
+
+
+def test_other_bounds_choices_and_order_are_taken(path):
+    def cost(p):
+        return abs(p["x"] - 7) + {"a": 2, "b": 1}.get(p["c"], 0)
+
+    first = run(path, cost, {"x": es.Reals(0, 1), "c": es.Categories(["a", "b"])}, budget=20)
+    wider = {"c": es.Categories(["new", "b", "a"]), "x": es.Reals(0, 10)}
+    result = run(path, cost, wider, budget=80)
+    assert (result.x["c"], result.fun < 0.1) == ("new", True)
+    assert result.evaluations.points[:20] == first.evaluations.points
+    narrower = run(path, cost, wider | {"x": es.Reals(0, 3)}, budget=100)
+    for each in (narrower, es.load(path)):
+        assert (each.nfev, each.fun >= 4, each.x["x"] <= 3) == (100, True, True)
+    assert run(path, cost, wider, budget=100).fun == result.fun
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        ({"c": es.Categories(["a"])}, """'c' no longer has the choice "b"\\."""),
+        ({"k": es.Reals(0, 9)}, r"'k' was Integers\(0, 9\), and is now Reals"),
+        ({"z": es.Bits(2)}, "the variable 'z' is new"),
+    ],
+)
+def test_a_refusal_names_the_one_thing_that_differs(path, other, message):
+    space = {"k": es.Integers(0, 9), "c": es.Categories(["a", "b"])}
+    run(path, lambda p: p["k"], space, budget=5)
+    with pytest.raises(es.RunFileError, match=message):
+        run(path, lambda p: p["k"], space | other)
+
+
+def test_other_constraints_decide_anew_which_trials_count(path):
+    def most(ones, budget):
+        limit = None if ones is None else lambda x: x.sum() - ones
+        return run(path, lambda x: -x.sum(), es.Bits(20), constraints=limit, budget=budget)
+
+    assert most(15, 200).fun == -15
+    assert most(5, 400).fun == es.load(path).fun == -5
+    assert most(None, 400).fun == es.load(path).fun == -15
+
+
+def test_a_changed_objective_is_tested_once_outside_the_budget(path):
+    def distance(x, data):
+        return np.abs(x - data).sum()
+
+    run(path, distance, args=(np.zeros(40),))
+    before = path.read_bytes()
+    with pytest.raises(es.RunFileError, match=r"another 'objective'.*prior="):
+        run(path, distance, args=(np.ones(40),))
+    assert path.read_bytes() == before
+    assert run(path, log := Log(np.sum), budget=110).nfev == len(log.points) + 99 == 110
+
+
+def test_failures_at_the_end_of_a_file_are_tried_again(path):
+    values, settings = iter([9, 8, 7]), {"on_error": "continue", "noisy": False}
+    first = run(path, lambda k: next(values), es.Integers(0, 30), **settings)
+    known = dict(zip(first.evaluations.points, [9, 8, 7], strict=False))
+    result = run(path, lambda k: known.get(k, 1), es.Integers(0, 30), **settings)
+    assert (result.nfev, result.fun, result.reason) == (31 + 28, 1, es.Stop.EXHAUSTED)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"target": -5}, {"constraints": lambda x: x.sum() + 1, "space": es.Bits(6)}, {"noisy": True}],
+)
+def test_load_says_what_the_run_said(path, settings):
+    result, loaded = run(path, **settings), es.load(path)
+    for name in ("x", "fun", "nfev", "success", "feasible", "message", "standard_error"):
+        np.testing.assert_equal(getattr(loaded, name), getattr(result, name))
+
+
+@pytest.mark.parametrize(
+    "change", ["row = x'0207'", "row = x'00'", "state = 'lost'", "value = 'x'"]
+)
+def test_stored_trials_are_checked(path, change):
+    run(path, space=es.Bits(2))
+    edit(path, f"UPDATE trials SET {change} WHERE number = 1")
+    for use in (es.load, lambda path: run(path, space=es.Bits(2))):
+        with pytest.raises(es.RunFileError, match="corrupt"):
+            use(path)
+
+
+def test_an_outside_reader_blocks_neither_a_run_nor_its_resuming(path, monkeypatch):
+    monkeypatch.setattr(runfile, "BUSY_SECONDS", 0)
+    run(path, budget=10)
+    with contextlib.closing(sqlite3.connect(path)) as reader:
+        reader.execute("BEGIN")
+        assert reader.execute("SELECT count(*) FROM trials").fetchone() == (10,)
+        assert run(path).nfev == es.load(path).nfev == 100
+
+
+@pytest.mark.skipif(not os.path.exists("/proc/locks"), reason="it reads Linux's table of locks")
+def test_loading_leaves_the_locks_of_an_open_run(path):
+    with es.Optimizer(BITS, checkpoint=path) as optimizer:
+        optimizer.ask()
+        es.load(path)
+        assert f":{path.stat().st_ino} " in Path("/proc/locks").read_text()
+
+
+@pytest.mark.parametrize(
+    ("windows", "address"),
+    [(r"\\lab\share\a b.db", "file:////lab/share/a%20b.db"), (r"C:\r#1.db", "file:///C:/r%231.db")],
+)
+def test_sqlite_gets_no_server_name_as_its_authority(windows, address):
+    assert runfile.address_of(PureWindowsPath(windows)) == address
+
+
+def test_odd_letters_in_a_path(tmp_path):
+    assert run(path := tmp_path / "50% é?#.db").nfev == es.load(path).nfev == 100

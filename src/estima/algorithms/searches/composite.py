@@ -39,7 +39,7 @@ class CompositeDefault(Algorithm, listed=False):
         parts = [Part(context, self.default_for(part), part, columns) for part, columns in groups]
         for sweep in _descents(context, record, parts):
             context.model = PartByPart(space, record.row, groups, [part.model for part in parts])
-            if context.proposals >= space.size:
+            if context.proposals >= space.size and not context.noisy:
                 yield from every_row(space)
                 return
             yield sweep

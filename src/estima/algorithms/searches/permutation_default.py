@@ -41,7 +41,7 @@ class PermutationDefault(Algorithm, listed=False):
             context.inbox.append(first)
         annealer = _Annealer(context, Record(context.take_inbox()))
         sweeps = annealer.cycles()
-        while context.proposals < space.size:
+        while context.proposals < space.size or context.noisy:
             yield next(sweeps)
         yield from every_row(space)
 

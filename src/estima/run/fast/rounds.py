@@ -100,8 +100,11 @@ def advance(sweep: Sweep, books: Books, round_: Round) -> int:
     tally[ANSWERED], tally[QUEUED], held = 0, 0, 0
     for place in range(tally[READY]):
         lane = lanes[place].ready
-        while lanes[lane].held or sweep.propose(lane):
-            if math.isnan(cost := _admit(books, round_, lane, sweep.trial[lane])):
+        while True:
+            if not (lanes[lane].held or sweep.propose(lane)):
+                break
+            cost = _admit(books, round_, lane, sweep.trial[lane])
+            if math.isnan(cost):
                 break
             sweep.accept(lane, cost)
         if lanes[lane].held:

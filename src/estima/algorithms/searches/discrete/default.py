@@ -58,7 +58,7 @@ class DiscreteDefault(Algorithm, listed=False):
                 exact=bool(prober and prober.finished and not prober.failed),
                 tree=mixing.pyramid.tree,
             )
-            if context.proposals >= space.size:
+            if context.proposals >= space.size and not context.noisy:
                 yield from every_row(space)
                 return
             yield from search.turn()

@@ -38,7 +38,7 @@ class MixedDefault(Algorithm, listed=False):
         for turns, search in enumerate(
             share_effort(context, [screening, refining], 10 * space.width)
         ):
-            if context.proposals >= space.size:
+            if context.proposals >= space.size and not context.noisy:
                 yield from every_row(space)
                 return
             yield from search.turn()

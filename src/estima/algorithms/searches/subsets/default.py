@@ -39,7 +39,7 @@ class SubsetDefault(Algorithm, listed=False):
         record = Record(known := context.take_inbox())
         screening = Screening(context, record, space, known.best(WINDOW))
         annealing, fitted = Annealing(context, record, space), None
-        while context.proposals < space.size:
+        while context.proposals < space.size or context.noisy:
             if fitted is not record.elite:
                 model.fit((fitted := record.elite).trial)
             yield from (screening if screening.weight else annealing).turn()

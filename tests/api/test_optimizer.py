@@ -1,0 +1,213 @@
+"""Ask and tell across days: outside points, rounding, drops, lost trials and kills."""
+
+import json
+import math
+import shutil
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from cases import weighted
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
+
+import estima as es
+
+RECIPE = {"flour": es.Reals(0.3, 0.7), "heat": es.Integers(160, 240)}
+
+
+def taste(p):
+    return (p["flour"] - 0.55) ** 2 + (p["heat"] / 200 - 1.1) ** 2
+
+
+def test_untold_trials_keep_their_numbers_and_come_first(tmp_path):
+    with es.Optimizer(RECIPE, checkpoint=tmp_path / "run.db") as optimizer:
+        first = optimizer.ask(5)
+        optimizer.tell(first.pop(1), 1.0)
+    with es.Optimizer(RECIPE, checkpoint=tmp_path / "run.db") as optimizer:
+        for trials in (optimizer.pending, optimizer.ask(6)[:4]):
+            assert [(t.number, t.x) for t in trials] == [(t.number, t.x) for t in first]
+        optimizer.tell(first[0], 0.5)  # a trial of the earlier opening
+        assert [trial.number for trial in optimizer.pending] == [2, 3, 4, 5, 6]
+
+
+@pytest.mark.parametrize("typed", [lambda v: round(v, 3), lambda v: round(v, 1), np.float32])
+def test_a_rounded_point_settles_its_trial(typed):
+    optimizer = es.Optimizer(RECIPE, rng=0)
+    trials = optimizer.ask(4)
+    made = trials[2].x | {"flour": typed(trials[2].x["flour"])}
+    optimizer.tell(made, 1.0)
+    assert [trial.number for trial in optimizer.pending] == [0, 1, 3]
+    assert optimizer.result.x == made
+    optimizer.tell(trials[0].x | {"flour": abs(trials[0].x["flour"] - 0.5) * 0.9 + 0.3}, 2.0)
+    assert (len(optimizer.pending), optimizer.result.nfev) == (3, 2)
+
+
+@pytest.mark.parametrize("algorithm", [None, "p3", "umda"])
+def test_the_point_as_made_is_the_one_recorded(algorithm, tmp_path):
+    settings = {"algorithm": algorithm, "rng": 0, "checkpoint": tmp_path / "run.db"}
+    with es.Optimizer(es.Bits(20), **settings) as optimizer:
+        for number in range(12):
+            (trial,) = optimizer.ask()
+            optimizer.tell(trial, 9 - (number == 5), x=np.ones(20) if number == 5 else None)
+    with es.Optimizer(es.Bits(20), **settings) as optimizer:
+        assert (optimizer.result.fun, optimizer.result.x.sum()) == (8, 20)
+        assert "did not repeat" not in optimizer.result.message
+
+
+def test_tell_many_takes_frames_arrays_and_trials():
+    optimizer = es.Optimizer(RECIPE, rng=0)
+    past = pd.DataFrame({"heat": [200, 220], "flour": [0.4, 0.55], "score": [3.0, 1.0]})
+    optimizer.tell_many(past[["heat", "flour"]], past["score"])
+    optimizer.tell_many(optimizer.ask(2), np.array([5, 6]))
+    optimizer.tell_many([], [])
+    assert (optimizer.result.nfev, optimizer.result.x) == (4, {"flour": 0.55, "heat": 220})
+
+
+@pytest.mark.parametrize(
+    ("points", "values", "message"),
+    [
+        ([[0, 1], [1, 2]], [1, 2], r"points\[1\]: bit 1"),
+        ([[0, 1], [1, 1]], [1, "2"], r"values\[1\]"),
+        ([[0, 1], [1, 1]], [1], "2 points and 1 values"),
+        ([[0, 1], [1, 1]], [1, (1, 2)], "number of objectives"),
+    ],
+)
+def test_one_bad_row_leaves_all_untold(points, values, message):
+    optimizer = es.Optimizer(es.Bits(2))
+    with pytest.raises(es.EstimaError, match=message):
+        optimizer.tell_many(points, values)
+    assert optimizer.result.nfev == 0
+
+
+def test_a_dropped_trial_gives_its_budget_back():
+    optimizer = es.Optimizer(es.Bits(30), budget=3, rng=0)
+    trials = optimizer.ask(9)
+    optimizer.drop(trials[0])
+    optimizer.tell_many(trials[1:] + optimizer.ask(9), [1, 2, 3])
+    frame = optimizer.result.evaluations.to_frame()
+    assert frame["state"].tolist() == ["dropped", "done", "done", "done"]
+    assert (optimizer.result.nfev, optimizer.done) == (3, True)
+    with pytest.raises(es.SettingError, match="dropped"):
+        optimizer.tell(trials[0], 0)
+
+
+def test_a_space_is_not_exhausted_while_a_point_lacks_its_value():
+    optimizer = es.Optimizer(es.Bits(2), noisy=False, rng=0)
+    trials = optimizer.ask(9)
+    optimizer.tell_many(trials[1:], [1, 2, 3])
+    assert (len(trials), optimizer.done) == (4, False)
+    optimizer.drop(trials[0])
+    (again,) = optimizer.ask(9)
+    optimizer.tell(again, 0)
+    assert (list(again.x), optimizer.result.reason) == (list(trials[0].x), es.Stop.EXHAUSTED)
+
+
+def test_a_point_told_twice_with_another_value_shows_noise():
+    optimizer = es.Optimizer(es.Bits(9), budget=40, rng=0)
+    optimizer.tell_many([[0] * 9] * 2, [1, 3])
+    assert "noise of about 1.4" in optimizer.result.message
+
+
+class Campaign(RuleBasedStateMachine):
+    """A kill is a copy of the files as they stand, with the optimiser still open."""
+
+    BUDGET = 40
+    SPACES = (es.Bits(5), es.Reals(-1, 1, n=2), es.Permutation(6), es.Integers(0, 9, n=3))
+
+    @initialize(
+        space=st.sampled_from(SPACES),
+        named=st.booleans(),
+        noisy=st.sampled_from([None, False, True]),
+        seed=st.integers(0, 9),
+    )
+    def start(self, space, named, noisy, seed):
+        self.folder, self.copies = Path(tempfile.mkdtemp()), 0
+        self.space, self.rng = space, np.random.default_rng(seed)
+        names = {"bits": "p3", "reals": "cmaes", "permutation": "mallows", "integers": "umdac"}
+        algorithm = names[space.kind] if named else None
+        self.settings = {"algorithm": algorithm, "noisy": noisy, "rng": seed, "budget": self.BUDGET}
+        self.told, self.out, self.numbers = [], {}, set()
+        self.open()
+
+    def open(self):
+        self.path = self.folder / f"{self.copies}.db"
+        self.optimizer = es.Optimizer(self.space, checkpoint=self.path, **self.settings)
+
+    def going(self):
+        return not self.optimizer.done or self.out
+
+    def note(self, x, value):
+        self.told.append((np.asarray(x, float).tolist(), value))
+        return value
+
+    @rule(count=st.integers(1, 12))
+    def ask(self, count):
+        trials = self.optimizer.ask(count)
+        new = [trial for trial in trials if trial.number not in self.out]
+        assert not {trial.number for trial in new} & self.numbers
+        self.numbers |= {trial.number for trial in new}
+        self.out |= {trial.number: trial for trial in new}
+        assert not new or len(self.told) + len(self.out) <= self.BUDGET
+
+    @precondition(lambda self: self.out)
+    @rule(count=st.integers(1, 12), failing=st.booleans())
+    def tell(self, count, failing):
+        for number in self.rng.permutation(list(self.out))[:count]:
+            trial = self.out.pop(number)
+            value = math.nan if failing and number % 3 == 0 else weighted(trial.x)
+            self.optimizer.tell(trial, self.note(trial.x, value))
+
+    @precondition(going)
+    @rule()
+    def tell_an_outside_point(self):
+        x = self.space.decode(self.space.sample(1, self.rng)[0])
+        self.optimizer.tell(x, self.note(x, weighted(x)))
+        same = [number for number, trial in self.out.items() if np.array_equal(trial.x, x)]
+        self.out.pop(min(same, default=None), None)
+
+    @precondition(lambda self: self.out)
+    @rule()
+    def drop(self):
+        self.optimizer.drop(self.out.pop(self.rng.choice(list(self.out))))
+
+    @rule()
+    def close_and_reopen(self):
+        self.optimizer.close()
+        result, loaded = self.optimizer.result, es.load(self.path)
+        for name in ("reason", "success", "message", "nit", "standard_error"):
+            assert getattr(loaded, name) == getattr(result, name)
+        assert json.dumps(loaded.fun) == json.dumps(result.fun)
+        assert np.array_equal(loaded.x, result.x)
+        self.open()
+
+    @rule()
+    def kill_and_reopen(self):
+        self.copies += 1
+        for ending in ("", "-wal"):
+            if (file := Path(f"{self.path}{ending}")).exists():
+                shutil.copy(file, self.folder / f"{self.copies}.db{ending}")
+        self.optimizer.close()
+        self.open()
+
+    @invariant()
+    def every_told_value_is_there_once(self):
+        pending = {trial.number: trial.x.tolist() for trial in self.optimizer.pending}
+        assert pending == {number: trial.x.tolist() for number, trial in self.out.items()}
+        for result in (self.optimizer.result, es.load(self.path)):
+            table = result.evaluations
+            kept = list(zip(table.rows.astype(float).tolist(), table.values.tolist(), strict=True))
+            assert json.dumps(kept) == json.dumps([(x, float(value)) for x, value in self.told])
+            assert result.nfev == len(self.told)
+
+    def teardown(self):
+        if hasattr(self, "optimizer"):
+            self.optimizer.close()
+            shutil.rmtree(self.folder)
+
+
+TestCampaign = Campaign.TestCase
+TestCampaign.settings = settings(max_examples=40, stateful_step_count=30)
