@@ -1,7 +1,6 @@
 """How busy workers are kept, and what they cost."""
 
 import random
-import statistics
 import sys
 import tempfile
 import time
@@ -15,6 +14,7 @@ import estima as es
 from benchmarks.measure import best_seconds, print_table
 
 WORKERS, BUDGET, SHORTEST = 16, 800, 0.05
+STRAGGLERS, SLOWER = 0.02, 50
 
 MIXED = {
     "rate": es.Reals(1e-5, 1, log=True),
@@ -46,33 +46,41 @@ CASES = [
 ]
 
 
-def busy(function, space, algorithm, seed):
-    """Percent of the workers' time inside calls: from the first call on, and of the whole run."""
+def busy(function, space, algorithm, seed, stragglers=0.0, **settings):
+    """Percent of the workers' time inside calls: until the last call starts."""
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "calls")
 
         def objective(x):
             start = time.time()
-            time.sleep(random.uniform(SHORTEST, 3 * SHORTEST))
+            time.sleep(
+                random.uniform(SHORTEST, 3 * SHORTEST)
+                * (SLOWER if random.random() < stragglers else 1)
+            )
             value = function(x)
             with log.open("a") as file:
                 print(start, time.time(), file=file)
             return value
 
-        began = time.time()
-        es.minimize(objective, space, algorithm=algorithm, workers=WORKERS, budget=BUDGET, rng=seed)
-        whole = time.time() - began
+        es.minimize(
+            objective,
+            space,
+            algorithm=algorithm,
+            workers=WORKERS,
+            budget=BUDGET,
+            rng=seed,
+            **settings,
+        )
         starts, ends = np.loadtxt(log).T
-    each = 100 * (ends - starts).sum() / WORKERS
-    return each / (ends.max() - starts.min()), each / whole
+    return 100 * (np.minimum(ends, starts.max()) - starts).sum() / WORKERS / np.ptp(starts)
 
 
 def busy_rows():
     for name, function, space, algorithm in CASES:
-        settings = {"algorithm": algorithm, "batch_size": 2 * WORKERS, "budget": BUDGET}
-        es.minimize(function, space, **settings)  # compiles
-        shares = [busy(function, space, algorithm, seed) for seed in range(2)]
-        yield [name, *map(statistics.mean, zip(*shares, strict=True))]
+        with ThreadPoolExecutor(WORKERS) as threads:  # compiles
+            es.minimize(function, space, algorithm=algorithm, workers=threads, budget=BUDGET)
+        modes = {}, {"stragglers": STRAGGLERS}, {"batch_size": 2 * WORKERS}
+        yield [name, *(busy(function, space, algorithm, 0, **mode) for mode in modes)]
 
 
 def overhead(budget=4_000, **settings):
@@ -100,7 +108,7 @@ def main():
     cloudpickle.register_pickle_by_value(sys.modules[__name__])
     print_table(
         f"{WORKERS} processes, {BUDGET} sleeps of {SHORTEST:g} to {3 * SHORTEST:g} s: % busy",
-        ["Search", "From the first call to the last", "With start-up"],
+        ["Search", "Asynchronous", "2% take 50 times as long", "Lockstep, batch_size=32"],
         busy_rows(),
     )
     print_table(
