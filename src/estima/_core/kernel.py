@@ -2,22 +2,12 @@
 
 import contextlib
 import functools
-import hashlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numba
 
-
-@functools.cache
-def _source_digest() -> str:
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        source = path.read_bytes()
-        if b"import kernel" in source or b"def propose" in source or b"from numba" in source:
-            digest.update(source)
-    return digest.hexdigest()[:12]
+from estima._core.compile_cache import CompileCache, source_digest
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
@@ -30,9 +20,9 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     if function is None:
         return functools.partial(kernel, **options)
     # Numba checks only a function's own file, so a changed callee would leave its cache stale.
-    function.__qualname__ += f"_{_source_digest()}"
+    function.__qualname__ += f"_{source_digest()}"
     defaults = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
     compiled = numba.njit(**defaults | options)(function)
     with contextlib.suppress(RuntimeError):  # no writable cache folder
-        compiled.enable_caching()
+        compiled._cache = CompileCache(function)
     return compiled
