@@ -7,12 +7,14 @@ from typing import Any
 import typer
 
 from estima._core.errors import EstimaError
+from estima.cli.signals import signals_as_interrupts
 
 INTERRUPTED = 130  # what shells report after Ctrl-C
 
 
 def one_line_errors(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
+    @signals_as_interrupts()
     def guarded(**options: Any) -> None:
         try:
             return command(**options)
