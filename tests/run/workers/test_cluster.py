@@ -1,11 +1,13 @@
 """Runs on a real Dask cluster, on loopback."""
 
+import contextlib
 import json
 import os
 import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import FIRST_COMPLETED, wait
 
 import psutil
 import pytest
@@ -14,6 +16,7 @@ from typer.testing import CliRunner
 
 import estima as es
 from estima.cli import app
+from estima.run.workers import open_workers
 
 SMALL = {"k": es.Integers(0, 5)}
 pytestmark = pytest.mark.filterwarnings("ignore")  # from the threads of Dask
@@ -86,3 +89,53 @@ def test_a_worker_killed_mid_run_changes_nothing(client, tmp_path):
     assert (result.x.tolist(), result.nfev, result.failures) == (serial.x.tolist(), 80, 0)
     wait_until(lambda: not alive(noted(tmp_path)), 10)
     client.wait_for_workers(2, timeout=60)  # closing during its restart would be slow
+
+
+def span():
+    def objective(_):  # local, so that it travels by value
+        start = time.time()
+        time.sleep(0.2)
+        return start, time.time()
+
+    return objective
+
+
+def keep_busy(workers, until_at_once, batch=None):
+    """Submit as a run does, freely or in rounds. Returns the most calls ever outstanding."""
+    spans, outstanding, most, deadline = [], set(), 0, time.monotonic() + 60
+    while not any(sum(a <= at < b for a, b in spans) >= until_at_once for at, _ in spans):
+        assert time.monotonic() < deadline, "waited in vain"
+        wanted = workers.count if batch is None else batch * (not outstanding)
+        outstanding |= {workers.submit(0) for _ in range(wanted - len(outstanding))}
+        most = max(most, len(outstanding))
+        done, outstanding = wait(outstanding, 0.1, FIRST_COMPLETED)
+        spans += [future.result() for future in done]
+    return most
+
+
+def test_a_cluster_that_starts_empty_is_filled_with_no_backlog():
+    with local_cluster(0) as client, open_workers(span(), client) as workers:
+        first = workers.submit(0)
+        assert workers.count == 1
+        client.cluster.scale(2)
+        assert keep_busy(workers, 2) == workers.count == 2
+        assert first.seconds == pytest.approx(0.2, abs=0.15)
+
+
+@pytest.mark.parametrize(("batch", "by_address"), [(None, False), (3, False), (None, True)])
+def test_an_adaptive_cluster_grows_to_its_maximum_and_shrinks_afterwards(batch, by_address):
+    with local_cluster(0) as owner, contextlib.ExitStack() as stack:
+        owner.cluster.adapt(minimum=0, maximum=3, interval="200ms")
+        client = owner
+        if by_address:
+            client = stack.enter_context(type(owner)(owner.scheduler.address, set_as_default=False))
+        with open_workers(span(), client) as workers:
+            assert keep_busy(workers, 3, batch) <= 3 + by_address
+        wait_until(lambda: not owner.cluster.scheduler.tasks and not owner.nthreads(), 30)
+
+
+def test_waiting_calls_fail_when_the_client_of_an_empty_cluster_closes():
+    with local_cluster(0) as client, open_workers(abs, client) as workers:
+        future = workers.submit(-1)
+        client.close()
+        assert isinstance(future.exception(10), es.WorkerDied)

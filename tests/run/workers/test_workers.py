@@ -1,5 +1,6 @@
 """`workers=` and `timeout=` on processes and executors. Local functions travel by value."""
 
+import contextlib
 import ctypes
 import json
 import math
@@ -266,3 +267,23 @@ def test_no_process_outlives_an_interrupted_or_killed_script(tmp_path, number):
     if number == signal.SIGINT:
         assert json.loads(output) == ["interrupted", 8, True]
     wait_until(lambda: not alive(family), 10)
+
+
+@pytest.mark.parametrize("timeout", [None, 1])
+@pytest.mark.parametrize("kind", [None, ThreadPoolExecutor, ProcessPoolExecutor])
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_future_tells_the_seconds_of_its_call_without_the_queue(kind, timeout):
+    def objective(seconds):
+        time.sleep(seconds)
+        return 1 / seconds
+
+    with (
+        kind(1) if kind else contextlib.nullcontext(1) as pool,
+        open_workers(objective, pool, timeout) as workers,
+    ):
+        slow, failing = workers.submit(0.4), workers.submit(0)
+        assert (slow.result(), type(failing.exception())) == (2.5, ZeroDivisionError)
+        assert failing.seconds < 0.2 < 0.39 < slow.seconds < 1
+        if timeout:
+            hanging = workers.submit(600)
+            assert (type(hanging.exception()), hanging.seconds) == (es.EvaluationTimeout, 1)

@@ -10,6 +10,7 @@ import pickle
 import select
 import signal
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from multiprocessing.connection import Connection
@@ -21,17 +22,18 @@ SIGNALLED = 128  # added to a signal's number in an exit status, as shells do
 
 
 def outcome_of(function: Callable[..., Any], *arguments: Any) -> bytes:
-    """Call, and pickle the value or the exception, for `shipping.unpack`."""
+    """Call, and pickle the value or the exception with the seconds taken, for `shipping`."""
     import cloudpickle
 
+    start = time.perf_counter()
     try:
-        return cloudpickle.dumps((function(*arguments), None))
+        return cloudpickle.dumps((function(*arguments), None, time.perf_counter() - start))
     except (Exception, KeyboardInterrupt) as error:
-        pickled = b""
+        pickled, seconds = b"", time.perf_counter() - start
         with contextlib.suppress(Exception):
             pickled = cloudpickle.dumps(error)
         summary = traceback.format_exception_only(error)[0].strip()
-        return pickle.dumps((None, (pickled, summary, traceback.format_exc())))
+        return pickle.dumps((None, (pickled, summary, traceback.format_exc()), seconds))
 
 
 def work(connection: Connection) -> None:

@@ -5,23 +5,24 @@ cluster has room, and each runs in a child of its Dask worker, which a crash the
 """
 
 import contextlib
+import math
 import threading
 import time
 import uuid
 from collections import Counter, deque
 from collections.abc import Callable
-from concurrent.futures import Future
 from typing import Any
 
 import cloudpickle
 
 from estima._core.errors import EstimaError, SettingError, WorkerDied
 from estima.run.workers import hosted
-from estima.run.workers.base import Workers
-from estima.run.workers.shipping import pack, unpack
+from estima.run.workers.base import TimedFuture, Workers
+from estima.run.workers.demand import Demand
+from estima.run.workers.shipping import deliver, pack
 
 LINGER_SECONDS = 30.0  # matters only if the client is killed
-RECOUNT_SECONDS = 2.0
+RECOUNT_SECONDS = 0.5  # an adaptive cluster decides once a second
 CLOSING_SECONDS = 5.0
 
 
@@ -32,38 +33,54 @@ class Cluster(Workers):
         self.client, self.timeout, self.run = client, timeout, uuid.uuid4().hex
         # A task and not scattered data, so that it outlives the workers that hold it.
         self._payload = client.submit(bytes, pack(function), key=f"objective-{self.run}")
-        self._waiting: deque[tuple[Future, bytes]] = deque()
-        self._running: dict[Future, tuple[str, Any]] = {}
+        self._waiting: deque[tuple[TimedFuture, bytes]] = deque()
+        self._running: dict[TimedFuture, tuple[str, Any]] = {}
         self._changed, self._closed = threading.Condition(), False
-        self._threads: Counter[str] = Counter(client.nthreads())
-        self.count = max(1, self._threads.total())
+        self._demand = Demand(client)
+        self._recount()
         self._feeder = threading.Thread(target=self._feed, daemon=True)
         self._feeder.start()
 
-    def submit(self, point: Any) -> Future:
+    def submit(self, point: Any) -> TimedFuture:
         if self._closed or self.client.status != "running":
             raise EstimaError("the connection to the Dask scheduler is closed")
-        future: Future = Future()
+        future = TimedFuture()
         with self._changed:
             self._waiting.append((future, cloudpickle.dumps(point)))
             self._changed.notify()
         return future
 
+    def _recount(self) -> None:
+        self._threads: Counter[str] = Counter(self.client.nthreads())
+        size = self._threads.total(), len(self._threads)
+        self.count = self._demand.calls_wanted(*size)
+        with self._changed:
+            self._fill()
+            waiting = sum(not future.cancelled() for future, _ in self._waiting)
+            room_to_grow = self._demand.most_threads(*size) - self._threads.total()
+        self._demand.ask_for(min(waiting, room_to_grow))
+
+    def _fill(self) -> None:
+        # With the connection gone, starting a call is what fails it.
+        room = self._threads.total() if self.client.status == "running" else math.inf
+        while self._waiting and len(self._running) < room and not self._closed:
+            self._start(*self._waiting.popleft())
+
     def _feed(self) -> None:
         counted = time.monotonic()
         while not self._closed:
-            if time.monotonic() > counted + RECOUNT_SECONDS:  # clusters grow and shrink
+            if time.monotonic() >= counted + RECOUNT_SECONDS:  # clusters grow and shrink
                 with contextlib.suppress(Exception):
-                    self._threads = Counter(self.client.nthreads())
+                    self._recount()
                 counted = time.monotonic()
             with self._changed:
-                room = max(1, self._threads.total())  # one task makes an empty cluster grow
-                while self._waiting and len(self._running) < room and not self._closed:
-                    self._start(*self._waiting.popleft())
+                self._fill()
                 if not self._closed:
-                    self._changed.wait(RECOUNT_SECONDS)
+                    self._changed.wait(counted + RECOUNT_SECONDS - time.monotonic())
+        with contextlib.suppress(Exception):
+            self._demand.ask_for(0)
 
-    def _start(self, future: Future, point: bytes) -> None:
+    def _start(self, future: TimedFuture, point: bytes) -> None:
         if not future.set_running_or_notify_cancel():
             return
         settings = self.run, self._payload, self.timeout, LINGER_SECONDS
@@ -79,15 +96,12 @@ class Cluster(Workers):
         self._running[future] = host, task
         task.add_done_callback(lambda task: self._finish(future, task))
 
-    def _finish(self, future: Future, task: Any) -> None:
+    def _finish(self, future: TimedFuture, task: Any) -> None:
         with self._changed:
             if self._running.pop(future, None) is None:
                 return
             self._changed.notify()
-        try:
-            future.set_result(unpack(_fetch(task)))
-        except BaseException as error:
-            future.set_exception(error)
+        deliver(future, lambda: _fetch(task), self.timeout)
 
     def close(self) -> None:
         with self._changed:

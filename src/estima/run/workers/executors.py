@@ -1,6 +1,7 @@
 """Calls on the user's `concurrent.futures` executor."""
 
 import functools
+import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
@@ -10,9 +11,9 @@ import cloudpickle
 
 from estima._core.errors import EstimaError, WorkerDied
 from estima.run.workers import hosted
-from estima.run.workers.base import Workers, cores
+from estima.run.workers.base import TimedFuture, Workers, cores
 from estima.run.workers.process import check_platform
-from estima.run.workers.shipping import pack, unpack
+from estima.run.workers.shipping import deliver, pack
 
 LINGER_SECONDS = 1.0
 
@@ -36,13 +37,13 @@ class Borrowed(Workers):
         """Made on demand, because threads need none and can call what cannot be pickled."""
         return pack(self.function)
 
-    def submit(self, point: Any) -> Future:
+    def submit(self, point: Any) -> TimedFuture:
         call: Callable[[], Any] = _Call(self, point)
         if self.timeout is not None:
             settings = self.run, self.payload, self.timeout, LINGER_SECONDS
             call = functools.partial(hosted.call_in_child, *settings, cloudpickle.dumps(point))
         try:
-            future = _Relay(self.executor.submit(call))
+            future = _Relay(self.executor.submit(call), self.timeout)
         except RuntimeError as error:
             raise EstimaError(
                 f"the executor takes no more calls ({error}); workers=N survives crashes"
@@ -64,20 +65,24 @@ class _Call:
     def __init__(self, workers: Borrowed, point: Any) -> None:
         self.workers, self.point = workers, point
 
-    def __call__(self) -> tuple[Any]:
-        return (self.workers.function(self.point),)  # a tuple, to tell it from a pickled outcome
+    def __call__(self) -> tuple[Any, Exception | None, float]:
+        start = time.perf_counter()
+        try:
+            return self.workers.function(self.point), None, time.perf_counter() - start
+        except Exception as error:
+            return None, error, time.perf_counter() - start
 
     def __reduce__(self) -> tuple[Any, ...]:
         run, payload = self.workers.run, self.workers.payload
         return functools.partial, (hosted.call_here, run, payload, cloudpickle.dumps(self.point))
 
 
-class _Relay(Future):
+class _Relay(TimedFuture):
     """The executor's future, with its outcome unpacked."""
 
-    def __init__(self, source: Future) -> None:
+    def __init__(self, source: Future, timeout: float | None) -> None:
         super().__init__()
-        self._source = source
+        self._source, self._timeout = source, timeout
         source.add_done_callback(self._finish)
 
     def cancel(self) -> bool:
@@ -90,11 +95,13 @@ class _Relay(Future):
         if source.cancelled():
             super().cancel()
             self.set_running_or_notify_cancel()
-            return
-        try:
-            outcome = source.result()
-            self.set_result(unpack(outcome) if isinstance(outcome, bytes) else outcome[0])
-        except BrokenExecutor as error:
-            self.set_exception(WorkerDied(f"a worker of the executor died: {error}"))
-        except BaseException as error:
-            self.set_exception(error)
+        elif isinstance(broken := source.exception(), BrokenExecutor):
+            self.set_exception(WorkerDied(f"a worker of the executor died: {broken}"))
+        elif broken is not None or isinstance(source.result(), bytes):
+            deliver(self, source.result, self._timeout)
+        else:  # called in this process, so nothing was pickled
+            value, error, self.seconds = source.result()
+            if error is None:
+                self.set_result(value)
+            else:
+                self.set_exception(error)

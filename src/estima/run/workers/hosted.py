@@ -1,5 +1,6 @@
 """What a run keeps in a process of someone else's executor or cluster."""
 
+import contextlib
 import functools
 import os
 import pickle
@@ -83,4 +84,8 @@ def _load(run: str, payload: bytes) -> Callable[[Any], Any]:
 
 
 def call_here(run: str, payload: bytes, point: bytes) -> bytes:
+    with contextlib.suppress(
+        Exception
+    ):  # loading is no part of the call's time; it fails again below
+        _load(run, payload)
     return outcome_of(lambda: _load(run, payload)(pickle.loads(point)))

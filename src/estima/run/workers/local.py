@@ -1,6 +1,7 @@
 """Our own worker processes, each fed by a thread."""
 
 import contextlib
+import functools
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -9,9 +10,9 @@ from typing import Any
 
 import cloudpickle
 
-from estima.run.workers.base import Workers
+from estima.run.workers.base import TimedFuture, Workers
 from estima.run.workers.process import Process, check_platform
-from estima.run.workers.shipping import pack, unpack
+from estima.run.workers.shipping import deliver, pack
 
 
 class Processes(Workers):
@@ -19,7 +20,7 @@ class Processes(Workers):
         check_platform()
         payload = pack(function)
         self.count, self._closed = count, False
-        self._queue: SimpleQueue[tuple[Future, bytes] | None] = SimpleQueue()
+        self._queue: SimpleQueue[tuple[TimedFuture, bytes] | None] = SimpleQueue()
         self._processes = [Process(payload, timeout) for _ in range(count)]
         self._threads: list[threading.Thread] = []
         starts: list[Future] = [Future() for _ in range(count)]
@@ -34,10 +35,10 @@ class Processes(Workers):
             self.close()
             raise
 
-    def submit(self, point: Any) -> Future:
+    def submit(self, point: Any) -> TimedFuture:
         if self._closed:
             raise RuntimeError("the workers are closed")
-        future: Future = Future()
+        future = TimedFuture()
         self._queue.put((future, cloudpickle.dumps(point)))
         return future
 
@@ -52,10 +53,8 @@ class Processes(Workers):
                 future.cancel()
             if not future.set_running_or_notify_cancel():
                 continue
-            try:
-                future.set_result(unpack(process.call(point)))
-            except BaseException as error:
-                future.set_exception(error)
+            deliver(future, functools.partial(process.call, point), process.timeout)
+            if future.exception() is not None:
                 # Replace a lost process before taking a call, which can be cancelled until then.
                 with contextlib.suppress(Exception):
                     process.start()

@@ -4,11 +4,13 @@ import functools
 import inspect
 import pickle
 import reprlib
+from collections.abc import Callable
 from typing import Any
 
 import cloudpickle
 
-from estima._core.errors import SettingError
+from estima._core.errors import EvaluationTimeout, SettingError
+from estima.run.workers.base import TimedFuture
 
 
 class RemoteTraceback(Exception):
@@ -53,9 +55,24 @@ def _parts(name: str, holder: Any) -> dict[str, Any]:
     return dict(getattr(holder, "__dict__", {}))
 
 
+def deliver(future: TimedFuture, fetch: Callable[[], bytes], timeout: float | None) -> None:
+    """Complete a future with the outcome that `fetch` returns, or with what it raises."""
+    try:
+        value, failure, future.seconds = pickle.loads(fetch())
+        future.set_result(_returned(value, failure))
+    except BaseException as error:
+        if isinstance(error, EvaluationTimeout) and timeout and not hasattr(future, "seconds"):
+            future.seconds = timeout
+        future.set_exception(error)
+
+
 def unpack(outcome: bytes) -> Any:
     """Return the value, or raise the exception, that `child.outcome_of` pickled."""
-    value, failure = pickle.loads(outcome)
+    value, failure, _ = pickle.loads(outcome)
+    return _returned(value, failure)
+
+
+def _returned(value: Any, failure: tuple[bytes, str, str] | None) -> Any:
     if failure is None:
         return value
     pickled, summary, trace = failure
