@@ -3,9 +3,11 @@
 This module is sent to workers by value and imports only the standard library, so they start fast.
 """
 
+import hashlib
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import tempfile
 from decimal import Decimal
@@ -17,6 +19,7 @@ PLACEHOLDER = re.compile(
     rf"\{{\{{(?P<escaped>{NAME}(?:\[\d+\])?)\}}\}}|\{{(?P<name>{NAME})(?:\[(?P<index>\d+)\])?\}}"
 )
 TAIL_BYTES = 65_536
+MOST_HASHED_BYTES = 2**26  # read in a tenth of a second; a larger file counts by size and time
 
 
 class Program:
@@ -24,6 +27,16 @@ class Program:
         self.words, self.items = words, items
         self.identity = shlex.join(words) + (f" with items {items}" if items else "")
         """A run file is resumed only with the same."""
+
+    def fingerprint_parts(self) -> list[Any]:
+        """The command, and the contents of its executable and of the files that it names."""
+        executable = shutil.which(self.words[0])
+        if executable is None:  # it is on other machines, or a variable chooses it
+            raise FileNotFoundError(self.words[0])
+        items = [item for each in self.items.values() for item in each if isinstance(item, str)]
+        words = [*self.words[1:], *items]
+        paths = [executable, *words, *(word.partition("=")[2] for word in words)]
+        return [self.identity, *(contents(path) for path in paths if os.path.isfile(path))]
 
     def values(self, point: dict[str, Any]) -> dict[str, Any]:
         """The point in plain Python, with items in place of their indices."""
@@ -68,6 +81,14 @@ class Program:
         if not line:
             raise ChildProcessError(f"the program printed no score on standard output{detail}")
         return score(line)
+
+
+def contents(path: str) -> str:
+    status = os.stat(path)
+    if status.st_size > MOST_HASHED_BYTES:
+        return f"{status.st_size} bytes at {status.st_mtime_ns}"
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def as_text(value: Any) -> str:
