@@ -2,10 +2,12 @@
 
 import contextlib
 import functools
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numba
+import numpy as np
 
 from estima._core.compile_cache import CompileCache, source_digest
 
@@ -16,9 +18,14 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     A kernel runs without reference counting, which halves its compile time and makes calls with
     many arrays cheap. So it cannot allocate, return an array, or assign one slice to another.
     `options` go to `numba.njit`.
+
+    It also runs as plain Python, under `NUMBA_DISABLE_JIT=1`. NumPy does not widen small integers
+    as Numba does, so take a row's code through `np.int64` before calculating with it.
     """
     if function is None:
         return functools.partial(kernel, **options)
+    if numba.config.DISABLE_JIT:
+        return _interpreted(function)
     # Numba checks only a function's own file, so a changed callee would leave its cache stale.
     function.__qualname__ += f"_{source_digest()}"
     defaults = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
@@ -26,3 +33,25 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     with contextlib.suppress(RuntimeError):  # no writable cache folder
         compiled._cache = CompileCache(function)
     return compiled
+
+
+def record_dtype(fields: list[Any]) -> np.dtype:
+    """A structured type whose fields are attributes, in a kernel that is not compiled too."""
+    if hidden := [name for name, *_ in fields if hasattr(np.record, name)]:
+        raise ValueError(f"NumPy's own attributes would hide the fields {hidden}")
+    return np.dtype((np.record, fields))
+
+
+def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Like machine code, it wraps around, overflows and divides by zero without a warning."""
+    silently = np.errstate(all="ignore")
+    if not inspect.isgeneratorfunction(function):
+        return silently(function)
+
+    @functools.wraps(function)
+    def steps(*arguments: Any) -> Iterator[Any]:
+        # Step by step, since the caller's code runs in between and keeps its warnings.
+        generator, end = function(*arguments), object()
+        yield from iter(functools.partial(silently(next), generator, end), end)
+
+    return steps

@@ -1,17 +1,23 @@
 """Machine operations that kernels need and Numba does not offer."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from estima._core.kernel import kernel
 
 
-@intrinsic
+def _intrinsic_or(plain: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
+    """An intrinsic, which means `plain` under `NUMBA_DISABLE_JIT`."""
+    return lambda definition: plain if config.DISABLE_JIT else intrinsic(definition)
+
+
+@_intrinsic_or(lambda row, offset, kind: np.frombuffer(row, kind, 1, offset)[0])
 def load_bytes(_typing: Any, row: Any, offset: Any, kind: Any) -> Any:
     """Read one number of NumPy type `kind` at a byte offset of a contiguous array."""
 
@@ -24,13 +30,13 @@ def load_bytes(_typing: Any, row: Any, offset: Any, kind: Any) -> Any:
     return kind.instance_type(row, types.int64, kind), generate
 
 
-@intrinsic
+@_intrinsic_or(lambda word: np.int64(np.bitwise_count(word)))
 def count_ones(_typing: Any, word: Any) -> Any:
     """The number of set bits of a 64-bit word."""
     return types.int64(types.uint64), lambda _context, builder, _, values: builder.ctpop(values[0])
 
 
-@intrinsic
+@intrinsic  # with no plain meaning: where nothing is compiled, nothing has an address
 def call_address(_typing: Any, address: Any, returned: Any, arguments: Any) -> Any:
     """Call the `@njit` code at `address`, whose result has the element type of `returned`.
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estima._core.kernel import kernel
+from estima._core.kernel import kernel, record_dtype
 from estima._core.random import lane_states, random_below, random_unit
 from estima.solvers.term_merging import offsets_of
 from estima.solvers.terms import Terms
@@ -14,7 +14,7 @@ SIDEWAYS = 0.15
 """How often a descent takes a move that changes nothing."""
 RAISES_PER_DECAY = 10
 
-STATE = np.dtype(
+STATE = record_dtype(
     [
         ("cost", np.float64),  # without the weights, and relative to the start
         ("best", np.float64),

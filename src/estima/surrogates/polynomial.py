@@ -86,9 +86,8 @@ def _sum_terms(
 ) -> tuple[float, int]:
     total, count = 0.0, 0
     for variable in range(len(row)):
-        place = (
-            first[variable * base + row[variable]] if row[variable] != reference[variable] else -1
-        )
+        code = np.int64(row[variable])
+        place = first[variable * base + code] if code != reference[variable] else -1
         while place >= 0:
             holds = True
             for entry in range(place + 2, place + 2 * records[place + 1], 2):

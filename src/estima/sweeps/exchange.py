@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estima._core.kernel import kernel
+from estima._core.kernel import kernel, record_dtype
 from estima._core.machine import copy_into
 from estima._core.random import random_below, random_unit
 
@@ -15,10 +15,10 @@ DRIFT = 0.3
 """The variance that a price gains while the whole subset is replaced."""
 MOST_ENTRANTS = 128
 
-ITEM = np.dtype([("price", np.float64), ("variance", np.float64), ("seen", np.float64)])
+ITEM = record_dtype([("price", np.float64), ("variance", np.float64), ("seen", np.float64)])
 """What including an item adds to the cost, how unsure that is, and the lane's `age` then."""
 
-LANE = np.dtype(
+LANE = record_dtype(
     [
         ("cost", np.float64),
         ("best", np.float64),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estima._core.kernel import record_dtype
 from estima._core.machine import copy_into
 from estima._core.random import random_unit
 from estima.models.permutation.move_effects import (
@@ -21,7 +22,7 @@ DOUBT = 0.5
 MEMORY = 0.005
 """The weight of the latest trial in the running means."""
 
-LANE = np.dtype(
+LANE = record_dtype(
     [
         ("cost", np.float64),
         ("best", np.float64),
@@ -32,7 +33,7 @@ LANE = np.dtype(
         ("move", np.int64, 4),
         ("tried", np.float64, 4),  # by kind of move
         ("gained", np.float64, 4),
-        ("mean", np.float64, 4),  # of the losses
+        ("usual", np.float64, 4),  # the mean of the losses
         ("spread", np.float64, 4),  # the error of that mean: what a model has to beat
         ("errors", np.float64, (4, 4)),  # by kind of move and family of model
     ]
@@ -100,8 +101,8 @@ class Reorder(NamedTuple):
                 error = loss - predict(weights, pairs, count)
                 correct(weights, pairs, count, LEARNING_RATE * error)
                 state.errors[kind, family] += MEMORY * (abs(error) - state.errors[kind, family])
-            state.mean[kind] += MEMORY * (loss - state.mean[kind])
-            state.spread[kind] += MEMORY * (abs(loss - state.mean[kind]) - state.spread[kind])
+            state.usual[kind] += MEMORY * (loss - state.usual[kind])
+            state.spread[kind] += MEMORY * (abs(loss - state.usual[kind]) - state.spread[kind])
             state.gained[kind] += max(-loss, 0)
             if state.temperature == 0 and loss > 0:
                 state.temperature = loss / 10

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estima._core.kernel import kernel
+from estima._core.kernel import kernel, record_dtype
 from estima._core.machine import copy_into
 from estima._core.random import random_below, random_unit
 
@@ -14,7 +14,7 @@ SEVERAL = 0.25
 RECHECK = 0.3
 """The chance of trying a change again although it was too costly last time."""
 
-LANE = np.dtype(
+LANE = record_dtype(
     [
         ("cost", np.float64),
         ("best", np.float64),
@@ -80,8 +80,8 @@ class Walk(NamedTuple):
 def _change(
     row: np.ndarray, variable: int, cardinalities: np.ndarray, random: np.ndarray, lane: int
 ) -> None:
-    count = cardinalities[variable]
-    row[variable] = (row[variable] + 1 + random_below(random, lane, count - 1)) % count
+    count, code = cardinalities[variable], np.int64(row[variable])
+    row[variable] = (code + 1 + random_below(random, lane, count - 1)) % count
 
 
 @kernel

@@ -100,7 +100,7 @@ def _sample(
     for bit in range(len(probabilities)):
         threshold = int(probabilities[bit] * 32768 + random_unit(seed, 0))
         coarse[bit] = min(threshold >> 7, 255)
-        fine[bit] = threshold - 128 * coarse[bit]
+        fine[bit] = threshold - 128 * np.int64(coarse[bit])
     for index in range(len(rows)):
         for stream in range(len(noise)):
             first, second = low[stream], high[stream]

@@ -61,8 +61,8 @@ def list_pairs(family: int, move: Move, row: np.ndarray, pairs: np.ndarray) -> i
     n, count = len(row), 0
     if family == POSITION:
         for place in range(first, last + 1, last - first if kind == SWAP else 1):
-            pairs[0, count] = row[source(move, place)] * n + place
-            pairs[1, count] = row[place] * n + place
+            pairs[0, count] = np.int64(row[source(move, place)]) * n + place
+            pairs[1, count] = np.int64(row[place]) * n + place
             count += 1
     elif family == ORDER:
         # Only a single item's jump reverses few enough pairs to be worth listing.
@@ -72,7 +72,7 @@ def list_pairs(family: int, move: Move, row: np.ndarray, pairs: np.ndarray) -> i
             ):
                 item = np.int64(row[(first, last)[side]])
                 for place in range(first + 1 - (side and kind != SWAP), last + 1 - side):
-                    pairs[side, count] = row[place] * n + item
+                    pairs[side, count] = np.int64(row[place]) * n + item
                     pairs[1 - side, count] = item * n + row[place]
                     count += 1
     else:
