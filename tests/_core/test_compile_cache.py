@@ -76,3 +76,11 @@ def test_only_the_files_of_other_versions_are_removed(fresh):
         open(os.path.join(folder, name), "w").close()
     double(1)
     assert sorted(name for name in os.listdir(folder) if "double" not in name) == kept
+
+
+def test_the_digest_covers_a_file_with_no_kernel(tmp_path):
+    for package, limit in {"a": 1, "b": 1, "c": 2}.items():
+        (tmp_path / package / "inner").mkdir(parents=True)
+        (tmp_path / package / "inner" / "constants.py").write_text(f"LIMIT = {limit}")
+    first, same, changed = (source_digest(tmp_path / package) for package in "abc")
+    assert first == same != changed

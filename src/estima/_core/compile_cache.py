@@ -17,11 +17,11 @@ _CACHE_NAME = re.compile(rf"_(?P<digest>[0-9a-f]{{{DIGEST_LENGTH}}})-\d+\.py\d+.
 
 @functools.cache
 def source_digest(package: Path = Path(__file__).parents[1]) -> str:
+    """Of every file, since a kernel can freeze a constant or a type from any of them."""
     digest = hashlib.sha256()
     for path in sorted(package.rglob("*.py")):
-        source = path.read_bytes()
-        if b"import kernel" in source or b"def propose" in source or b"from numba" in source:
-            digest.update(source)
+        if path.is_file():  # an editor's lock is a dangling link
+            digest.update(hashlib.sha256(path.read_bytes()).digest())
     return digest.hexdigest()[:DIGEST_LENGTH]
 
 
