@@ -270,13 +270,14 @@ def _imports_library(name: str) -> bool:
         return _is_library_name(package)
     if (found := importlib.util.find_spec(package)) is None:  # an optional one that is absent
         return True
-    places = found.submodule_search_locations or ([found.origin] if found.has_location else [])
-    return all(map(_is_installed, places))
+    if found.has_location:
+        return _is_installed(found.origin)
+    return all(map(_is_installed, found.submodule_search_locations or ()))
 
 
 @functools.cache
 def _is_installed(file: str) -> bool:
-    folders = [
+    folders: list[str | Path] = [
         *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
         *site.getsitepackages(),
         site.getusersitepackages(),
