@@ -1,5 +1,6 @@
 """Every algorithm on every kind of space that it accepts: the contract suite's parameters."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,9 @@ import pytest
 import estima as es
 from estima.algorithms.base import ALGORITHMS
 from estima.spaces import Named
+
+# For tests that count points: no repeat tests for noise.
+minimize, maximize = (functools.partial(f, noisy=False) for f in (es.minimize, es.maximize))
 
 
 def weighted(x):

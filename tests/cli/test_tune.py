@@ -26,7 +26,7 @@ def _scratch_folder(tmp_path, monkeypatch):
 
 def tune(space, options, *command):
     Path("space.toml").write_text(space, "utf-8")
-    words = ["tune", "space.toml", "--seed", "0", *options.split(), "--", *command]
+    words = ["tune", "space.toml", "--seed", "0", "--not-noisy", *options.split(), "--", *command]
     return CliRunner().invoke(app, words, catch_exceptions=False)
 
 

@@ -141,7 +141,9 @@ def test_extra_arguments_reach_the_objective():
 
 def test_random_search_uses_up_a_space_without_paying_twice():
     log = Log(sum)
-    result = es.minimize(log, es.Bits(11), algorithm=es.RandomSearch(), budget=10**6, rng=0)
+    result = es.minimize(
+        log, es.Bits(11), algorithm=es.RandomSearch(), budget=10**6, rng=0, noisy=False
+    )
     assert sorted(log.points) == list(itertools.product((0, 1), repeat=11))
     assert result.reason == es.Stop.EXHAUSTED
 

@@ -142,7 +142,7 @@ def test_bad_terms_are_refused_by_number(term, words):
 def test_a_run_without_a_proof_ends_by_itself_and_claims_none(monkeypatch):
     monkeypatch.setattr("estima.api.known_structure.PATIENCE", 3)
     result = es.solve(MaxCut(40, list(itertools.combinations(range(40), 2))), rng=0)
-    assert (result.fun, result.reason, result.model.proven) == (400, "converged", False)
+    assert (result.fun, result.reason, result.model.proven) == (400, "stalled", False)
     assert "time limit" in result.message
 
 

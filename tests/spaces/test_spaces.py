@@ -50,7 +50,7 @@ def test_categories_survive_a_round_trip(choices, n, seed):
 def test_choices_reach_the_objective_unchanged():
     choices = [None, "a", (1, 2), [3], 1, True, 2.5, np.sin]
     seen = []
-    es.minimize(lambda x: seen.append(x) or 0, es.Categories(choices))
+    es.minimize(lambda x: seen.append(x) or 0, es.Categories(choices), noisy=False)
     assert sorted(map(id, seen)) == sorted(map(id, choices))
 
 

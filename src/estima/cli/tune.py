@@ -54,7 +54,13 @@ Timeout = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="End a program after this time.")
 ]
 Errors = Annotated[OnError, typer.Option(help="Stop when the program fails, or go on.")]
-Noisy = Annotated[bool, typer.Option("--noisy", help="Scores vary between runs of one command.")]
+Noisy = Annotated[
+    bool | None,
+    typer.Option(
+        "--noisy/--not-noisy",
+        help="Whether scores vary. By default, two repeats tell.",
+    ),
+]
 
 
 def tune(
@@ -71,7 +77,7 @@ def tune(
     batch_size: BatchSize = None,
     timeout: Timeout = None,
     on_error: Errors = OnError.RAISE,
-    noisy: Noisy = False,
+    noisy: Noisy = None,
     checkpoint: options.Checkpoint = None,
     prior: options.Prior = None,
     as_json: options.Json = False,
@@ -103,7 +109,7 @@ def tune(
                 target=target,
                 rng=seed,
                 constraints=described.constraints or None,
-                noisy=noisy or None,
+                noisy=noisy,
                 workers=client or (1 if workers is None else workers),
                 batch_size=batch_size,
                 timeout=timeout,

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from estima._core.kernel import kernel
+from estima._core.kernel import kernel, record_dtype
 from estima._core.machine import load_bytes
 from estima._core.random import GOLDEN, scramble
 from estima.run.record import Record
@@ -17,7 +17,7 @@ from estima.run.record import Record
 CAPACITY = 2**20
 """The most points remembered. A full cache is emptied, and fills again."""
 
-ENTRY = np.dtype((np.record, [("key", np.uint64), ("cost", np.float64)]))
+ENTRY = record_dtype([("key", np.uint64), ("cost", np.float64)])
 """The cost is NaN until the row has an answer, and infinite for a failure."""
 
 

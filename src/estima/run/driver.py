@@ -12,7 +12,7 @@ from estima.run.limits import Stop
 from estima.run.noise import SHARE
 from estima.run.outcome import Outcome
 from estima.run.stages import Stages, Step
-from estima.run.trial import Demand, Entry, State
+from estima.run.trial import DROPPED, PENDING, Demand, Entry
 from estima.sweeps.batch import Batch
 
 OVERDUE = 4
@@ -50,6 +50,8 @@ class Driver:
         self._read_by_search: set[int] = set()
         self._infeasible_in_a_row = 0
         self._objectives = 1
+        self._demand, self._proposed = Demand(0, 0, 0), b""
+        """The latest demand, and the bytes of the row from `propose`."""
         # A stream of its own, so that spare rows leave the algorithm's draws as they were.
         self._spare_rng = self.context.rng.spawn(1)[0]
         self.heed_noise()
@@ -58,10 +60,10 @@ class Driver:
         """Up to `count` trials: fewer only at a limit or, in lockstep, at the end of a round."""
         entries: list[Entry] = []
         while self.unfinished and len(entries) < count:
-            if (entry := self.unfinished.pop(0)).state is State.PENDING:
+            if (entry := self.unfinished.pop(0)).state is PENDING:
                 entries.append(entry)
         while len(entries) < count and (row := self.propose()) is not None:
-            entries.append(self.issue(self.new_entry(row)))
+            entries.append(self.issue(self.new_entry(row, self._proposed)))
         if len(entries) < count and not self.lockstep:
             entries += self._spares(int(count) - len(entries))
         return entries
@@ -70,7 +72,7 @@ class Driver:
         """End a pending trial. Without an outcome it is dropped, and costs no budget."""
         if outcome:
             self.record.check(outcome)
-        entry.state = self.record.state_of(outcome) if outcome else State.DROPPED
+        entry.state = self.record.state_of(outcome) if outcome else DROPPED
         entry.outcome, entry.seconds = outcome, seconds
         if not self.lockstep:
             self.settle(entry)
@@ -82,10 +84,10 @@ class Driver:
     def settle_finished(self, in_order: bool = True) -> None:
         """Take the trials that have ended; in lockstep, up to the first that has not."""
         pending = self.record.pending
-        while pending and (entry := next(iter(pending.values()))).state is not State.PENDING:
+        while pending and (entry := next(iter(pending.values()))).state is not PENDING:
             self.settle(entry)
         if not (in_order and self.lockstep):
-            for entry in [each for each in pending.values() if each.state is not State.PENDING]:
+            for entry in [each for each in pending.values() if each.state is not PENDING]:
                 self.settle(entry)
 
     def next_step(self) -> Step | None:
@@ -114,15 +116,15 @@ class Driver:
 
         It stays the next until it is issued. `impatient` waits for no pending trial.
         """
-        pending = self.record.pending
+        pending, stages = self.record.pending, self.stages
         while not self.ended:
             lanes = self.lanes
             lane = lanes.next_lane() if lanes else None
             waits = self.lockstep and pending
             if lane is None and lanes and not waits and lanes.next_round():
                 continue
-            limit = self._limit()
-            if lane is not None and not limit and not self._outdated():
+            limit = self._repeat_limit() if lanes and lanes.step.repeats else self.limits.reached()
+            if lane is not None and not limit and not (stages.restart_due and self._outdated()):
                 assert lanes
                 if self._needs_call(lanes, row := lanes.rows[lane]):
                     return row
@@ -139,22 +141,25 @@ class Driver:
                 self.lanes = Lanes(step)
         return None
 
-    def new_entry(self, row: np.ndarray) -> Entry:
-        return Entry(self.record.counts.numbered, row.copy(), self.record.ended)
+    def new_entry(self, row: np.ndarray, key: bytes = b"") -> Entry:
+        record = self.record
+        return Entry(record.counts.numbered, row.copy(), key or row.tobytes(), record.ended)
 
     def issue(self, entry: Entry) -> Entry:
         """Begin the trial of the row from `propose`."""
         lanes, context = self.lanes, self.context
         assert lanes
-        entry.demand = Demand(context.lanes, context.wanted, context.budget)
-        lanes.issue(self.begin(entry).number)
+        if self._demand != (demand := (context.lanes, context.wanted, context.budget)):
+            self._demand = Demand(*demand)
+        entry.demand = self._demand
+        lanes.issue(self.begin(entry).number, entry.key)
         if not lanes.step.awaited or lanes.step.repeats:
             self._read_by_search.add(entry.number)
         return entry
 
     def begin(self, entry: Entry) -> Entry:
         self.record.begin(entry)
-        self._out[entry.asked.tobytes()] = entry.number
+        self._out[entry.key] = entry.number
         if self.on_change:
             self.on_change(entry)
         return entry
@@ -165,14 +170,16 @@ class Driver:
         if self.lockstep and entry.outcome:  # the earlier ones may have had no say in `tell`
             record.check(entry.outcome)
         costs, violation = record.end(entry)
-        key = entry.row.tobytes()
-        self._out.pop(key if entry.planned is None else entry.asked.tobytes(), None)
+        self._out.pop(entry.key, None)
         try:
-            informs = entry.outcome and not entry.excused and self._inside(entry)
+            informs = entry.outcome and not entry.excused
+            if informs and entry.breach == math.inf:
+                informs = self.context.space.contains(entry.row[None])[0]
             if informs:
-                self._learn(entry, key, costs, violation)
+                self._learn(entry, costs, violation)
             rank = stages.ranking.key(costs, violation)
-            stages.restart_due |= stages.ranking.outdated()
+            if stages.ranking.provisional and math.isfinite(record.counts.best):
+                stages.restart_due = True
             awaited = self.lanes and self._answer(self.lanes, entry, rank)
             if number in self._read_by_search:
                 self._read_by_search.remove(number)
@@ -203,10 +210,7 @@ class Driver:
             self.cache = Cache(self.record, 0)
             self.stages.reconsider()
 
-    def _inside(self, entry: Entry) -> bool:
-        return entry.breach < math.inf or bool(self.context.space.contains(entry.row[None]))
-
-    def _learn(self, entry: Entry, key: bytes, costs: Any, violation: float) -> None:
+    def _learn(self, entry: Entry, costs: Any, violation: float) -> None:
         stages, noise = self.stages, self.stages.noise
         earlier = self.cache.remember(entry.row, costs, violation)
         if self.record.objectives != self._objectives:
@@ -215,8 +219,8 @@ class Driver:
             stages.reconsider()
             self.limits.search.patience *= self._objectives**2  # it sees only the first's gains
         if type(costs) is float and math.isfinite(costs) and not violation:
-            noise.see(key, entry.number, costs, earlier)
-            if not self.context.noisy:
+            noise.see(entry, costs, earlier)
+            if noise.deviation and not self.context.noisy:
                 self.heed_noise()
         for excused in stages.outages.see(entry):
             excused.excused = stages.restart_due = True
@@ -240,12 +244,14 @@ class Driver:
     def _needs_call(self, lanes: Lanes, row: np.ndarray) -> bool:
         """If not, the lane has been answered or held back."""
         if lanes.step.repeats:
+            self._proposed = row.tobytes()
             return True
         if self.limits.time_limit < math.inf:
             _ = self.limits.deadline
         if self.rules.repairs:
             self.rules.repair(row)
-        if len(self.cache.entries) and ((raw := row.tobytes()) in lanes.taken or raw in self._out):
+        raw = self._proposed = row.tobytes()
+        if (raw in lanes.taken or raw in self._out) and len(self.cache.entries):
             if lanes.step.awaited and (raw in lanes.taken or self._out[raw] in lanes.waiting):
                 lanes.hold()
             else:
@@ -281,8 +287,9 @@ class Driver:
             return False
         return not (lanes.step.repeats or (lanes.round and lanes.taken))
 
-    def _limit(self) -> Stop | None:
-        if self.lanes and self.lanes.step.repeats and not self.lanes.finished:
+    def _repeat_limit(self) -> Stop | None:
+        """Only the whole budget holds back a point that is repeated on purpose."""
+        if self.lanes and not self.lanes.finished:
             spent = self.lanes.round and self.record.counts.issued >= self.limits.budget
             return Stop.BUDGET if spent else None
         return self.limits.reached()

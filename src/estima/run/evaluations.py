@@ -39,16 +39,19 @@ class Evaluations:
         table, kept = record.table, record.kept
         places: Any = slice(kept)
         if record.counts.finished > kept:
-            places = table.trials["order"].argsort()
+            places = table.trials["order"].argsort(kind="stable")
         elif running and kept > len(table.rows) // 2:  # a view of these would be overwritten
             places = np.arange(kept)
-        trials, index = table.trials[places], np.arange(kept)[places].argsort()
+        trials, rows = table.trials[:kept], table.rows[:kept]
+        if not isinstance(places, slice):
+            trials, rows = trials.take(places), rows.take(places, axis=0)
+        index = np.arange(kept)[places].argsort() if record.notes else np.empty(0)
         costs = record.vectors[places] if record.archive else trials["cost"]
         notes = {index.item(place): outcome for place, outcome in record.notes.items()}
         unfinished = [*record.dropped, *record.pending.values()]
         return cls(
             space=record.space,
-            rows=table.rows[places],
+            rows=rows,
             values=record.sign * costs,
             numbers=trials["number"],
             order=trials["order"],

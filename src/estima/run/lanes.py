@@ -69,8 +69,9 @@ class Lanes:
         if self._costs is not None:
             self.round.popleft()
 
-    def issue(self, number: int) -> None:
-        lane = self._take()
+    def issue(self, number: int, row: bytes) -> None:
+        self.taken.add(row)
+        lane = self.round.popleft()
         if self.step.awaited:
             self.waiting[number] = lane
 
@@ -79,11 +80,8 @@ class Lanes:
 
     def answer_for_next_round(self, key: float) -> None:
         """The first lane's row has been evaluated elsewhere."""
-        self._queue_up(self._take(), key)
-
-    def _take(self) -> int:
         self.taken.add(self.rows[self.round[0]].tobytes())
-        return self.round.popleft()
+        self._queue_up(self.round.popleft(), key)
 
     def _queue_up(self, lane: int, key: Any) -> None:
         self._accept(lane, key)

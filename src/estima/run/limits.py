@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from estima._core.kernel import kernel
+from estima._core.kernel import kernel, record_dtype
 from estima.run.record import Record, fields_of
 
 
@@ -25,16 +25,13 @@ class Stop(StrEnum):
     ERROR = "error"
 
 
-BOUNDS = np.dtype(
-    (
-        np.record,
-        [
-            ("target", np.float64),  # a cost, or NaN
-            ("points", np.float64),  # how many use up the space
-            ("budget", np.float64),  # of the search: without what is kept back for re-tests
-            ("patience", np.float64),
-        ],
-    )
+BOUNDS = record_dtype(
+    [
+        ("target", np.float64),  # a cost, or NaN
+        ("points", np.float64),  # how many use up the space
+        ("budget", np.float64),  # of the search: without what is kept back for re-tests
+        ("patience", np.float64),
+    ]
 )
 _REASONS = (None, Stop.TARGET, Stop.EXHAUSTED, Stop.BUDGET, Stop.STALLED, Stop.CONVERGED)
 """What each answer of `reached` means."""
@@ -71,13 +68,13 @@ class Limits:
         counted = _REASONS[reached(self.array, self._counts)]
         if self.time_limit < math.inf and self.started and time.perf_counter() >= self.deadline:
             self.stop = self.stop or Stop.TIME_LIMIT
-        if counted is Stop.TARGET or self.stop is None:
+        if self.stop is None or counted is Stop.TARGET:
             return counted
         counts = self._counts[0]
         return (counts["issued"] == counts["finished"] and counted) or self.stop
 
 
-@kernel
+@kernel(forceinline=True)
 def reached(all_bounds: np.ndarray, all_counts: np.ndarray) -> int:
     """0 while the search may go on, else an index into `_REASONS`."""
     bounds, counts = all_bounds[0], all_counts[0]
@@ -87,7 +84,8 @@ def reached(all_bounds: np.ndarray, all_counts: np.ndarray) -> int:
         return 2
     if counts.issued >= bounds.budget:
         return 3
-    if counts.issued >= bounds.patience + PATIENCE_FACTOR * counts.improved_at:
+    earned = 0 if counts.noisy else PATIENCE_FACTOR * counts.improved_at  # luck earns nothing
+    if counts.issued >= bounds.patience + earned:
         return 4
     tried = counts.issued + counts.infeasible
     return 5 if counts.repeats > FREE_REPEATS + REPEATS_FOR_EACH_POINT * tried else 0

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from estima.run.record import Known, Record
+from estima.run.trial import Entry
 
 CHECKS = (19, 99)
 """After so many evaluations, the best point is repeated. Rounded noise can pass one check."""
@@ -62,11 +63,12 @@ class Noise:
         self._repeated[row.tobytes()] = counts.best
         return row
 
-    def see(self, key: bytes, number: int, cost: float, earlier: float) -> None:
+    def see(self, entry: Entry, cost: float, earlier: float) -> None:
         """Take a finite cost. `earlier` is what the cache had for the same row, or NaN."""
+        key = entry.key if entry.planned is None else entry.row.tobytes()
         if key in self._draws:
             self._draws[key].append(cost)
-            if self._winner and self._winner[0] == key and number >= self._winner[1]:
+            if self._winner and self._winner[0] == key and entry.number >= self._winner[1]:
                 self._winner[2].append(cost)
         earlier = self._repeated.pop(key, earlier)
         gap = abs(cost - earlier)

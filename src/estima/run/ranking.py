@@ -22,7 +22,8 @@ class Ranking:
         self._record = record
         self._range: tuple[Any, Any] | None = None
         self._seen = 0
-        self._provisional = False
+        self.provisional = False
+        """Keys were given with no feasible cost to go by; the first one outdates them."""
 
     def key(self, costs: Any, violation: float) -> Any:
         if not violation:
@@ -31,7 +32,7 @@ class Ranking:
             self._widen()
         violation = min(violation, LARGEST_KEY)
         if self._range is None:
-            self._provisional = True
+            self.provisional = True
             return violation
         best, worst = self._range
         span = np.minimum(np.where(worst > best, worst - best, np.abs(worst) + 1), LARGEST_KEY)
@@ -43,13 +44,6 @@ class Ranking:
         for place in np.flatnonzero(known.violations):
             keys[place] = self.key(math.nan, known.violations[place])
         return keys if keys.shape[1] > 1 else keys[:, 0].copy()
-
-    def outdated(self) -> bool:
-        """True once: when keys were given before there was a feasible cost, and now there is."""
-        if self._provisional and math.isfinite(self._record.counts.best):
-            self._provisional = False
-            return True
-        return False
 
     def _widen(self) -> None:
         record = self._record

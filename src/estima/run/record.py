@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from estima._core.errors import ObjectiveError
-from estima._core.kernel import kernel
+from estima._core.kernel import kernel, record_dtype
 from estima._core.machine import copy_into
 from estima._core.random import scramble
 from estima.run.front import Archive
 from estima.run.outcome import Outcome
-from estima.run.trial import Entry, State
+from estima.run.trial import DONE, FAILED, Entry, State
 from estima.run.values import violation_of
 from estima.spaces import Space
 
@@ -20,36 +20,30 @@ MOST_KEPT, MOST_KEPT_CELLS = 2**14, 2**22
 """A longer run keeps its first trials, an even sample of the rest, and its latest gains."""
 MOST_ERROR_KINDS = 20
 
-COUNTS = np.dtype(
-    (
-        np.record,
-        [
-            ("numbered", np.int64),
-            ("issued", np.int64),  # finished or pending
-            ("finished", np.int64),
-            ("failures", np.int64),
-            ("infeasible", np.int64),  # proposals that broke a constraint, and so cost nothing
-            ("repeats", np.int64),  # proposals that the cache answered
-            ("known", np.int64),  # different points that the cache has had an answer for
-            ("cached", np.int64),  # entries of the cache that are in use
-            ("notable", np.int64),  # trials that went into the ring of latest gains
-            ("noisy", np.int64),  # if set, every trial goes there: a gain is only luck
-            ("improved_at", np.int64),  # the evaluation that gave the best; 0 while there is none
-            ("best", np.float64),  # a cost: the value, negated when maximising
-        ],
-    )
+COUNTS = record_dtype(
+    [
+        ("numbered", np.int64),
+        ("issued", np.int64),  # finished or pending
+        ("finished", np.int64),
+        ("failures", np.int64),
+        ("infeasible", np.int64),  # proposals that broke a constraint, and so cost nothing
+        ("repeats", np.int64),  # proposals that the cache answered
+        ("known", np.int64),  # different points that the cache has had an answer for
+        ("cached", np.int64),  # entries of the cache that are in use
+        ("notable", np.int64),  # trials that went into the ring of latest gains
+        ("noisy", np.int64),  # if set, every trial goes there: a gain is only luck
+        ("improved_at", np.int64),  # the evaluation that gave the best; 0 while there is none
+        ("best", np.float64),  # a cost: the value, negated when maximising
+    ]
 )
-TRIAL = np.dtype(
-    (
-        np.record,
-        [
-            ("number", np.int64),
-            ("order", np.int64),  # of finishing
-            ("cost", np.float64),  # of the first objective
-            ("violation", np.float64),
-            ("seconds", np.float64),
-        ],
-    )
+TRIAL = record_dtype(
+    [
+        ("number", np.int64),
+        ("order", np.int64),  # of finishing
+        ("cost", np.float64),  # of the first objective
+        ("violation", np.float64),
+        ("seconds", np.float64),
+    ]
 )
 
 
@@ -99,6 +93,7 @@ class Record:
         self.notes: dict[int, Outcome] = {}
         """The outcomes with an error or extras, by their place in the table."""
         self.constraints = np.empty((capacity, 0))
+        self.objectives = 1
         self.vectors = np.empty((capacity, 0))
         """The costs, where there are several objectives."""
         self.archive: Archive | None = None
@@ -114,10 +109,6 @@ class Record:
         return self.counts.finished + len(self.dropped)
 
     @property
-    def objectives(self) -> int:
-        return self.vectors.shape[1] or 1
-
-    @property
     def best_value(self) -> float:
         """NaN while there is no feasible best, and for several objectives."""
         return math.nan if self.archive else self.sign * self.counts.best
@@ -129,8 +120,8 @@ class Record:
 
     def check(self, outcome: Outcome) -> None:
         """Refuse an outcome of another shape than the earlier ones."""
-        value, count, before = outcome.value, len(outcome.constraints), self.constraints.shape[1]
-        if count and before and count != before:
+        value, count = outcome.value, len(outcome.constraints)
+        if count and (before := self.constraints.shape[1]) and count != before:
             raise ObjectiveError(f"the objective gave {before} constraints before, and now {count}")
         if type(value) is not tuple:
             if self.archive and math.isfinite(value):
@@ -155,13 +146,13 @@ class Record:
     def state_of(self, outcome: Outcome) -> State:
         value = outcome.value
         if type(value) is tuple:
-            return State.DONE if all(map(math.isfinite, value)) else State.FAILED
-        return State.DONE if self.sign * value < math.inf and not self.archive else State.FAILED
+            return DONE if all(map(math.isfinite, value)) else FAILED
+        return DONE if self.sign * value < math.inf and not self.archive else FAILED
 
     def end(self, entry: Entry) -> tuple[Any, float]:
         """Take a pending trial that is over. Returns its cost or costs, and its violation."""
         del self.pending[entry.number]
-        entry.ended_after, outcome = self.ended, entry.outcome
+        entry.ended_after, outcome = self.counts.finished + len(self.dropped), entry.outcome
         if outcome is None:
             self.dropped.append(entry)
             self.counts.issued -= 1
@@ -169,10 +160,12 @@ class Record:
         violation = entry.breach
         if outcome.constraints:
             violation += violation_of(outcome.constraints)
-        costs = cost = self._costs(entry, outcome, violation)
-        if type(costs) is not float:
-            cost = costs.item(0)
-        if violation and entry.state is State.DONE and entry.breach < math.inf:
+        if type(outcome.value) is tuple or self.archive:
+            costs = self._several_costs(entry, outcome, violation)
+            cost = float(np.ravel(costs)[0])
+        else:
+            costs = cost = self.sign * outcome.value
+        if violation and entry.state is DONE and entry.breach < math.inf:
             self.see_infeasible(entry.row, violation)
         place = append(*self.table, entry.row, entry.number, cost, violation, entry.seconds)
         if outcome.error:
@@ -183,25 +176,25 @@ class Record:
         if outcome.constraints and not self.constraints.shape[1]:
             self.constraints = np.full((len(self.constraints), len(outcome.constraints)), np.nan)
         if place >= 0:
-            self._keep_details(place, outcome, costs)
+            self._keep_details(place, outcome)
         return costs, violation
 
-    def _costs(self, entry: Entry, outcome: Outcome, violation: float) -> Any:
+    def _several_costs(self, entry: Entry, outcome: Outcome, violation: float) -> Any:
         if type(outcome.value) is not tuple:
-            return math.nan if self.archive else self.sign * outcome.value
+            return math.nan
         if not self.archive:
-            self.archive = Archive()
+            self.archive, self.objectives = Archive(), len(outcome.value)
             self.vectors = np.full((len(self.vectors), len(outcome.value)), np.nan)
-        if entry.state is State.FAILED:
+        if entry.state is FAILED:
             return math.nan
         costs = self.sign * np.array(outcome.value)
         if not violation:
             self.archive.add(entry.row, costs)
         return costs
 
-    def _keep_details(self, place: int, outcome: Outcome, costs: Any) -> None:
+    def _keep_details(self, place: int, outcome: Outcome) -> None:
         if self.archive:
-            self.vectors[place] = costs
+            self.vectors[place] = self.sign * np.array(outcome.value)
         if self.constraints.shape[1]:
             self.constraints[place] = outcome.constraints or np.nan
         if outcome.error or outcome.extras:
@@ -227,14 +220,14 @@ class Record:
         costs = self.vectors[chosen] if self.archive else trials["cost"][chosen, None]
         return Known(
             self.table.rows[chosen],
-            np.where(np.isnan(costs), np.inf, costs),
+            np.where(np.isnan(trials["cost"][chosen, None]), np.inf, costs),
             trials["violation"][chosen],
             self.constraints[chosen],
             trials["number"][chosen],
         )
 
 
-@kernel
+@kernel(forceinline=True)
 def append(
     all_counts: np.ndarray,
     rows: np.ndarray,

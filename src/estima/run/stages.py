@@ -141,11 +141,11 @@ class Stages:
 
     def _restart(self) -> None:
         context, known = self.context, self.context.record.known()
+        self.ranking.provisional = False
         context.model = context.spare_rows = context.favourites = context.ending = None
         context.inbox = (
             [Batch(known.rows.copy(), self.ranking.keys(known))] if len(known.rows) else []
         )
-        self.ranking.outdated()
         self.restart_due = False
 
     def _between_sweeps(self) -> None:

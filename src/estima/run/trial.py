@@ -17,6 +17,10 @@ class State(StrEnum):
     DROPPED = "dropped"
 
 
+PENDING, DONE, FAILED, DROPPED = State
+"""Looking a member up takes as long as a call."""
+
+
 @dataclass(slots=True, eq=False)
 class Trial:
     """A point to evaluate. Trials are numbered from 0, and keep their numbers in a run file.
@@ -54,6 +58,8 @@ class Entry:
 
     number: int
     row: np.ndarray
+    key: bytes
+    """The bytes of the row that was asked for."""
     asked_after: int
     """How many trials had ended when this one began."""
     demand: Demand | None = None

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 import pytest
+from cases import maximize, minimize
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -22,7 +23,7 @@ from estima.sweeps.lockstep import lockstep
 def black_box(problem, transform=float, **settings):
     """Hides the problem's structure from the optimiser."""
     settings = {"rng": 0, "target": transform(problem.bound)} | settings
-    return es.maximize(
+    return maximize(
         lambda x: transform(problem.function(x, *problem.args)), problem.space, **settings
     )
 
@@ -79,7 +80,7 @@ def test_what_is_no_sum_is_found_out_at_once(spoil):
 def test_a_separable_problem_takes_one_pass(batch_size):
     weights = np.random.default_rng(1).normal(size=300)
     best = weights[weights > 0].sum() - 1e-9
-    result = es.maximize(
+    result = maximize(
         lambda x: x @ weights, es.Bits(300), target=best, batch_size=batch_size, rng=0
     )
     assert result.success
@@ -112,7 +113,7 @@ def test_a_plateau_takes_fewer_evaluations_than_a_one_plus_one_ea():
 
 def test_noise_does_not_stop_progress():
     rng = np.random.default_rng(0)
-    result = es.maximize(lambda x: x.sum() + rng.normal(0, 2), es.Bits(60), budget=6_000, rng=0)
+    result = maximize(lambda x: x.sum() + rng.normal(0, 2), es.Bits(60), budget=6_000, rng=0)
     assert result.x.sum() >= 54
     assert result.model.terms is None
 
@@ -123,7 +124,7 @@ def test_a_categorical_sum_is_solved():
     best = np.zeros(4)
     for table in tables:  # dynamic programming along the chain
         best = (best[:, None] + table).min(axis=0)
-    result = es.minimize(
+    result = minimize(
         lambda x: tables[np.arange(19), x[:-1], x[1:]].sum(),
         es.Categories(range(4), n=20),
         budget=1_200,
@@ -134,7 +135,7 @@ def test_a_categorical_sum_is_solved():
 
 def test_a_small_space_is_searched_to_the_last_point():
     needle = np.random.default_rng(0).integers(2, size=11)
-    result = es.maximize(lambda x: (x == needle).all(), es.Bits(11), budget=10**6, rng=0)
+    result = maximize(lambda x: (x == needle).all(), es.Bits(11), budget=10**6, rng=0)
     assert (result.fun, result.nfev, result.reason) == (1, 2048, es.Stop.EXHAUSTED)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from cases import minimize
 
 import estima as es
 from estima.models import ConditionalNormal
@@ -23,7 +24,7 @@ def test_a_category_that_moves_the_optimum_does_not_trap_the_search(seed):
         price = (p["c"][0] != "c") + (p["c"][1] != "b")
         return ((p["x"] - centres[p["c"][0]]) ** 2).sum() + (p["k"] - 7) ** 2 / 4 + price
 
-    assert es.minimize(objective, SPACE, budget=200, target=1e-3, rng=seed).success
+    assert minimize(objective, SPACE, budget=200, target=1e-3, rng=seed).success
 
 
 def test_a_tuning_problem_is_nearly_solved_in_fifty_evaluations():
@@ -40,9 +41,7 @@ def test_a_tuning_problem_is_nearly_solved_in_fifty_evaluations():
         distance = np.log10(p["rate"] / 3e-3) ** 2 + np.log2(p["units"] / 200) ** 2 / 9
         return 1 - np.exp(-distance) * (1 if p["act"] == "gelu" else 0.9)
 
-    assert (
-        np.median([es.minimize(loss, space, budget=50, rng=seed).fun for seed in range(5)]) < 0.03
-    )
+    assert np.median([minimize(loss, space, budget=50, rng=seed).fun for seed in range(5)]) < 0.03
 
 
 @pytest.mark.parametrize(
@@ -59,12 +58,12 @@ def test_a_tuning_problem_is_nearly_solved_in_fifty_evaluations():
     ],
 )
 def test_integers_are_solved_exactly(space, objective, best):
-    assert np.array_equal(es.minimize(objective, space, budget=4_000, target=0, rng=0).x, best)
+    assert np.array_equal(minimize(objective, space, budget=4_000, target=0, rng=0).x, best)
 
 
 def test_a_small_range_is_used_up_without_repeats():
     seen = []
-    result = es.minimize(lambda k: seen.append(k) or k % 7, es.Integers(1, 30), budget=100, rng=0)
+    result = minimize(lambda k: seen.append(k) or k % 7, es.Integers(1, 30), budget=100, rng=0)
     assert (sorted(seen), result.reason) == (list(range(1, 31)), es.Stop.EXHAUSTED)
 
 
@@ -75,7 +74,7 @@ def test_extreme_ranges_and_values_together():
         "k": es.Integers(2, 2),
         "c": es.Categories([0, 1]),
     }
-    result = es.minimize(
+    result = minimize(
         lambda p: 1e300 * ((p["tiny"] * 1e12 - 0.3) ** 2 + p["huge"] / 1e12 + p["c"]),
         space,
         budget=500,

@@ -8,8 +8,6 @@ import pytest
 
 import estima as es
 from estima.algorithms.searches.pareto.ranking import Ranked
-from estima.algorithms.searches.pareto.search import ParetoSearch
-from estima.run.context import Context
 from estima.spaces import as_space
 
 
@@ -177,12 +175,12 @@ SPACES = [
 @pytest.mark.parametrize("space", SPACES, ids=str)
 @pytest.mark.parametrize("odd", [np.inf, 1e100, -np.inf, 0.0])
 def test_batches_are_valid_and_fill_the_lanes_whatever_the_costs(space, odd):
-    space = as_space(space)
-    context = Context(space, np.random.default_rng(0), lanes=37)
-    context.vectors = lambda costs: np.where(costs[:, None] > 0, odd, costs[:, None] * [1, -1])
-    for batch in itertools.islice(ParetoSearch().search(context), 40):
-        assert len(batch.trial) >= 37
-        assert batch.trial.dtype == space.dtype
-        assert space.contains(batch.trial).all()
-        batch.cost[:] = context.rng.integers(-1, 30, len(batch.cost)) + (odd == 0)
-        space.sampled_rows(context.model, 2, context.rng)
+    space, rng = as_space(space), np.random.default_rng(0)
+    optimizer = es.Optimizer(space, rng=0)
+    for _ in range(25):
+        trials = optimizer.ask(37)
+        costs = rng.integers(-1, 30, len(trials))
+        optimizer.tell_many(trials, [(odd, odd) if cost > 0 else (cost, -cost) for cost in costs])
+        assert len(trials) == 37 or optimizer.done
+    assert space.contains(optimizer.result.evaluations.rows).all()
+    assert len(optimizer.result.sample(2)) == 2

@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from cases import minimize
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -44,7 +45,7 @@ def test_a_prediction_is_the_true_difference(kind, family, n, seed):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_it_learns_what_matters(family):
     table = np.random.default_rng(1).normal(size=(14, 14))
-    result = es.minimize(lambda x: SUMS[family](table, x), es.Permutation(14), budget=3_000, rng=0)
+    result = minimize(lambda x: SUMS[family](table, x), es.Permutation(14), budget=3_000, rng=0)
     assert result.model.matters == family
 
 
@@ -53,7 +54,7 @@ def test_an_assignment_is_solved_as_by_the_hungarian_method():
 
     table = np.random.default_rng(2).integers(100, size=(20, 20))
     best = table[linear_sum_assignment(table)].sum()
-    result = es.minimize(
+    result = minimize(
         lambda x: SUMS["position"](table, x), es.Permutation(20), budget=30_000, target=best, rng=0
     )
     assert result.success
@@ -62,7 +63,7 @@ def test_an_assignment_is_solved_as_by_the_hungarian_method():
 
 def test_fifty_queens_as_a_black_box():
     queens = es.problems.Queens(50)
-    result = es.minimize(
+    result = minimize(
         queens.function, queens.space, args=queens.args, budget=30_000, target=0, rng=0
     )
     assert len({*(result.x + range(50))}) == len({*(result.x - range(50))}) == 50
@@ -70,5 +71,5 @@ def test_fifty_queens_as_a_black_box():
 
 @pytest.mark.parametrize(("n", "count"), [(1, 1), (3, 6), (6, 720)])
 def test_small_spaces_are_used_up(n, count):
-    result = es.minimize(lambda x: x @ np.arange(n), es.Permutation(n), budget=10_000, rng=0)
+    result = minimize(lambda x: x @ np.arange(n), es.Permutation(n), budget=10_000, rng=0)
     assert (result.nfev, result.x.tolist()) == (count, list(range(n))[::-1])

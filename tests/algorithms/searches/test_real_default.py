@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from cases import Log
+from cases import Log, minimize
 
 import estima as es
 from estima._core.triangular import solve
@@ -26,7 +26,7 @@ def bowl(width, condition=100, centre=0.7):
 
 
 def reaches(objective, space, budget, target=1e-8, **settings):
-    return es.minimize(objective, space, budget=budget, target=target, rng=0, **settings).success
+    return minimize(objective, space, budget=budget, target=target, rng=0, **settings).success
 
 
 def test_solving_agrees_with_numpy_and_refuses_a_saddle():
@@ -85,7 +85,7 @@ def test_cmaes_copes_with_many_variables_on_a_bound():
 
 def test_cmaes_doubles_its_population():
     sizes = []
-    es.minimize(
+    minimize(
         lambda xs: sizes.append(len(xs)) or np.zeros(len(xs)),
         es.Reals(0, 1, 9),
         algorithm=es.CMAES(population=5),
@@ -129,18 +129,18 @@ def test_an_optimum_on_a_bound_is_reached_exactly(rough):
         value = x[0] - x[1] + (x[2] - x[0] * x[1]) ** 2
         return value * (1 + 1e-3 * math.sin(1e9 * x[2])) if rough else value
 
-    result = es.minimize(objective, es.Reals([0.1, 0, -1], [3, 0.7, 1]), budget=1_000, rng=0)
+    result = minimize(objective, es.Reals([0.1, 0, -1], [3, 0.7, 1]), budget=1_000, rng=0)
     assert list(result.x[:2]) == [0.1, 0.7]
 
 
 @BOTH
 def test_fixed_variables_and_a_single_variable(algorithm):
     space = es.Reals([0, 0.7, 0], [1, 0.7, 1])
-    result = es.minimize(bowl(3), space, algorithm=algorithm, budget=800, rng=0)
+    result = minimize(bowl(3), space, algorithm=algorithm, budget=800, rng=0)
     assert result.fun < 1e-8
     assert result.sample(2, rng=0)[0][1] == 0.7
     assert reaches(lambda x: abs(x - 2), es.Reals(-9, 9), 600, algorithm=algorithm)
-    assert es.minimize(sum, es.Reals(2, 2, 3), algorithm=algorithm).nfev == 1
+    assert minimize(sum, es.Reals(2, 2, 3), algorithm=algorithm).nfev == 1
 
 
 @BOTH
@@ -152,7 +152,7 @@ def test_extreme_values_and_a_failing_centre(algorithm, scale):
         def objective(x, edge=edge):
             return scale * float(smooth(x)) if x[0] > edge else math.nan
 
-        result = es.minimize(objective, es.Reals(-5, 5, 3), algorithm=algorithm, budget=2500, rng=0)
+        result = minimize(objective, es.Reals(-5, 5, 3), algorithm=algorithm, budget=2500, rng=0)
         assert np.allclose(result.x, 2, atol=1e-3)
 
 
@@ -165,7 +165,7 @@ def test_the_search_starts_from_x0():
 
 def test_every_batch_fills_the_lanes():
     log = Log(lambda xs: [bowl(3)(x) for x in xs])
-    es.minimize(
+    minimize(
         log, es.Reals(-5, 5, 3), vectorized=True, batch_size=16, cache=False, budget=2000, rng=0
     )
     assert min(map(len, log.points[:-1])) >= 16
@@ -173,4 +173,4 @@ def test_every_batch_fills_the_lanes():
 
 def test_the_objective_keeps_its_own_floating_point_settings():
     log = Log(lambda x: bowl(2)(x) if np.geterr()["divide"] == "warn" else math.nan)
-    assert es.minimize(log, es.Reals(-5, 5, 2), budget=300, rng=0).failures == 0
+    assert minimize(log, es.Reals(-5, 5, 2), budget=300, rng=0).failures == 0

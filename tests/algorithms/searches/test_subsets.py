@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from cases import maximize, minimize
 
 import estima as es
 from estima.models import Inclusion
@@ -46,7 +47,7 @@ def test_the_model_refuses_what_is_no_subset():
 @pytest.mark.parametrize(("n", "k", "budget"), [(40, 5, 150), (40, 35, 150), (1000, 20, 8000)])
 def test_the_lightest_items_are_found_sooner_than_by_forward_selection(n, k, budget):
     weights = np.random.default_rng(0).permutation(n)
-    result = es.minimize(lambda x: weights[x].sum(), es.Subset(n, k), budget=budget, rng=0)
+    result = minimize(lambda x: weights[x].sum(), es.Subset(n, k), budget=budget, rng=0)
     assert result.fun == sum(range(k))
 
 
@@ -55,7 +56,7 @@ def test_it_finds_a_team_that_greedy_selection_passes_over():
         team = (x < 4).sum()
         return 3 * team * (team - 1) / 2 + (x >= 4).sum() + (x >= 36).sum()
 
-    assert es.maximize(worth, es.Subset(40, 4), budget=10_000, target=18, rng=0).fun == 18
+    assert maximize(worth, es.Subset(40, 4), budget=10_000, target=18, rng=0).fun == 18
 
 
 @pytest.mark.parametrize(
@@ -69,14 +70,14 @@ def test_it_finds_a_team_that_greedy_selection_passes_over():
 )
 def test_small_spaces_end_exhausted(space, size):
     noise = np.random.default_rng(0)
-    result = es.minimize(lambda x: noise.random(), space, rng=0)
+    result = minimize(lambda x: noise.random(), space, rng=0)
     assert (result.nfev, result.reason) == (size, es.Stop.EXHAUSTED)
 
 
 def test_a_good_start_is_built_on():
     start = [*range(29), 150]
-    result = es.minimize(lambda x: (x >= 30).sum(), es.Subset(200, 30), x0=start, budget=60, rng=0)
-    far = es.minimize(lambda x: (x >= 30).sum(), es.Subset(200, 30), budget=60, rng=0)
+    result = minimize(lambda x: (x >= 30).sum(), es.Subset(200, 30), x0=start, budget=60, rng=0)
+    far = minimize(lambda x: (x >= 30).sum(), es.Subset(200, 30), budget=60, rng=0)
     assert result.fun <= 1 < far.fun
     assert result.model.summary()[:29].mean() > 0.7
 
@@ -84,9 +85,9 @@ def test_a_good_start_is_built_on():
 @pytest.mark.parametrize("algorithm", [None, "UMDA"])
 def test_a_dict_around_one_subset_is_searched_as_that_subset(algorithm):
     settings = {"algorithm": algorithm, "budget": 60, "rng": 0}
-    plain = es.minimize(sum, es.Subset(30, 4), x0=[3, 9, 20, 21], **settings)
+    plain = minimize(sum, es.Subset(30, 4), x0=[3, 9, 20, 21], **settings)
     space = es.Mapped(es.spaces.Named({"x": es.Subset(30, 4)}), lambda point: point["x"])
-    named = es.minimize(sum, space, x0={"x": [3, 9, 20, 21]}, **settings)
+    named = minimize(sum, space, x0={"x": [3, 9, 20, 21]}, **settings)
     assert list(named.x) == list(plain.x)
 
 
@@ -102,7 +103,7 @@ def test_every_part_of_a_nested_dict_is_solved():
         misplaced = (point["order"] != [2, 0, 3, 1]).sum()
         return misplaced + items.sum() - 3 + abs(level - 17) + (point["rate"] - items[-1]) ** 2 / 9
 
-    assert es.minimize(cost, space, budget=5000, target=1e-6, rng=0).reason == es.Stop.TARGET
+    assert minimize(cost, space, budget=5000, target=1e-6, rng=0).reason == es.Stop.TARGET
 
 
 def test_fresh_starts_free_parts_that_hold_each_other():
@@ -112,9 +113,9 @@ def test_fresh_starts_free_parts_that_hold_each_other():
 
     space = {"a": es.Subset(12, 1), "b": es.Subset(12, 1), "idle": es.Bits(30)}
     start = {"a": [9], "b": [9], "idle": [0] * 30}
-    assert es.minimize(cost, space, x0=start, budget=5000, target=0, rng=0).fun == 0
+    assert minimize(cost, space, x0=start, budget=5000, target=0, rng=0).fun == 0
 
 
 def test_wide_batches_pool_what_they_learn():
-    result = es.minimize(np.sum, es.Subset(1000, 20), budget=10_000, batch_size=64, rng=0)
+    result = minimize(np.sum, es.Subset(1000, 20), budget=10_000, batch_size=64, rng=0)
     assert result.fun == sum(range(20))

@@ -61,6 +61,7 @@ def test_a_compact_ga_run_is_the_same_steps():
         algorithm=algorithm,
         budget=40,
         cache=False,
+        noisy=False,
     )
     expected = np.full(20, 0.5)
     for pair in zip(seen[::2], seen[1::2], strict=True):

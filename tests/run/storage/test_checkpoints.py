@@ -52,9 +52,9 @@ def test_another_number_of_lanes_resumes_exactly(path):
 
 
 def test_stored_rows_are_the_authority(path):
-    run(path, Log(), algorithm="umda")
+    run(path, Log(), algorithm="umda", noisy=False)
     edit(path, "UPDATE trials SET row = ?, value = -5.0 WHERE number = 30", bytes(40))
-    result = run(path, log := Log(), algorithm="umda", budget=150)
+    result = run(path, log := Log(), algorithm="umda", noisy=False, budget=150)
     assert (result.fun, result.x.sum(), result.nfev, len(log.values)) == (-5, 0, 150, 50)
     assert "did not repeat" in result.message
 

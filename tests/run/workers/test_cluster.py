@@ -41,7 +41,9 @@ def test_a_hang_a_crash_and_an_exception_each_fail_once(client, tmp_path):
         return point["k"] + 0 / (point["k"] - 2)
 
     hosts = sorted(client.run(os.getpid).values())
-    result = es.minimize(objective, SMALL, workers=client, timeout=1, on_error="continue", rng=0)
+    result = es.minimize(
+        objective, SMALL, noisy=False, workers=client, timeout=1, on_error="continue", rng=0
+    )
     assert (result.fun, result.nfev, result.failures, len(result.errors)) == (3, 6, 3, 3)
     assert sorted((tmp_path / "calls").read_text()) == list("012345")
     assert (len(noted(tmp_path)), alive(noted(tmp_path))) == (1, [])
@@ -54,7 +56,7 @@ def test_the_end_of_a_run_ends_the_calls_under_way(client, tmp_path):
         (tmp_path / f"{os.getpid()}.pid").touch()
         time.sleep(600)
 
-    result = es.minimize(objective, SMALL, workers=client.get_executor(), time_limit=2)
+    result = es.minimize(objective, SMALL, noisy=False, workers=client.get_executor(), time_limit=2)
     assert (result.reason, result.nfev, len(noted(tmp_path))) == ("time_limit", 2, 2)
     wait_until(lambda: not alive(noted(tmp_path)), 10)
 

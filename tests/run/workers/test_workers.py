@@ -96,7 +96,7 @@ def test_the_function_is_loaded_once_for_each_worker(tmp_path):
         def __reduce__(self):
             return load, ()
 
-    assert es.minimize(Objective(), SMALL, workers=2, rng=0).nfev == 6
+    assert es.minimize(Objective(), SMALL, noisy=False, workers=2, rng=0).nfev == 6
     assert (tmp_path / "loads").read_text() == "++"
 
 
@@ -106,7 +106,7 @@ def test_an_objective_with_threads_of_its_own_finishes():
         with ThreadPoolExecutor(3) as threads:
             return sum(threads.map(abs, [point["k"] - 2] * 3))
 
-    assert es.minimize(objective, SMALL, workers=-1, rng=0).x == {"k": 2}
+    assert es.minimize(objective, SMALL, noisy=False, workers=-1, rng=0).x == {"k": 2}
 
 
 @pytest.mark.parametrize("threads", [False, True])
@@ -121,7 +121,9 @@ def test_a_hang_is_ended_with_its_children(tmp_path, threads):
         return point["k"]
 
     with ThreadPoolExecutor(2) as executor:
-        result = es.minimize(objective, SMALL, workers=executor if threads else 1, timeout=1, rng=0)
+        result = es.minimize(
+            objective, SMALL, noisy=False, workers=executor if threads else 1, timeout=1, rng=0
+        )
     assert (result.fun, result.nfev, result.failures) == (1, 6, 1)
     assert len(noted(tmp_path)) == 3
     assert alive(noted(tmp_path)) == []
@@ -147,11 +149,11 @@ def test_a_crash_fails_that_evaluation_only():
         time.sleep(0.05)
         return point["k"]
 
-    result = es.minimize(objective, SMALL, workers=2, on_error="continue", rng=0)
+    result = es.minimize(objective, SMALL, noisy=False, workers=2, on_error="continue", rng=0)
     assert (result.fun, result.nfev, result.failures) == (3, 6, 3)
     assert "exited with code 3" in str(result.errors)
     with pytest.raises(es.WorkerDied) as caught:
-        es.minimize(objective, SMALL, workers=2, rng=0)
+        es.minimize(objective, SMALL, noisy=False, workers=2, rng=0)
     assert caught.value.x["k"] < 3
 
 
@@ -173,7 +175,7 @@ def test_an_exception_keeps_its_class_traceback_and_point():
 
     before = descendants()
     with pytest.raises(Mine, match="four") as caught:
-        es.minimize(objective_with_a_fault, SMALL, workers=2, rng=0)
+        es.minimize(objective_with_a_fault, SMALL, noisy=False, workers=2, rng=0)
     assert "in objective_with_a_fault" in str(caught.value.__cause__)
     assert caught.value.x == {"k": 4}
     assert descendants() <= before
@@ -188,7 +190,7 @@ def test_an_exception_that_cannot_travel_keeps_its_text():
         raise Odd(1, 2)
 
     with pytest.raises(RuntimeError, match="Odd: 1 and 2"):
-        es.minimize(objective, SMALL, workers=2)
+        es.minimize(objective, SMALL, noisy=False, workers=2)
 
 
 def test_an_objective_that_cannot_travel_is_named():
@@ -215,7 +217,7 @@ def test_an_objective_that_cannot_travel_is_named():
 )
 def test_bad_settings_are_refused(setting):
     with pytest.raises(es.SettingError, match=next(iter(setting))):
-        es.minimize(len, SMALL, **setting)
+        es.minimize(len, SMALL, noisy=False, **setting)
 
 
 def test_only_calls_that_never_started_can_be_cancelled(tmp_path):

@@ -67,6 +67,8 @@ class Part:
         end = context.proposals + scale * max(FIRST_EPISODE + self.space.width, 3 * context.lanes)
         while context.proposals < end and (sweep := next(self._sweeps, None)) is not None:
             inner.lanes = context.lanes
+            if isinstance(sweep, np.ndarray):
+                sweep = Batch.of(sweep)
             self.model = inner.model
             yield (outer := Embedded.of(sweep, self.columns, row, point.cost[0]))
             if outer.cost.min(initial=np.inf) < point.cost[0]:

@@ -2,18 +2,18 @@
 
 import itertools
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from estima.spaces import Box, Named, Permutation, Space, Subset
-from estima.sweeps.batch import Batch
 
 
-def every_row(space: Space) -> Iterator[Batch]:
+def every_row(space: Space) -> Iterator[Any]:
     size, count = int(space.size), max(1, min(4096, 2**24 // space.width))
     for start in range(0, size, count):
         rows = _numbered(space, np.arange(start, min(start + count, size)))
-        yield Batch.of(rows.astype(space.dtype))
+        yield rows.astype(space.dtype)
 
 
 def _numbered(space: Space, numbers: np.ndarray) -> np.ndarray:

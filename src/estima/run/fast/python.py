@@ -1,6 +1,7 @@
 """Calling a Python objective on the rounds of a sweep: point by point, or vectorised."""
 
 import itertools
+import math
 from collections.abc import Iterable
 from time import perf_counter
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from estima._core.protocols import Sweep
 from estima.run.fast.path import FastPath
-from estima.run.fast.rounds import ANSWERED, rounds
+from estima.run.fast.rounds import ANSWERED, QUEUED, rounds
 from estima.run.outcome import Outcome
 from estima.run.values import EXACT_LIMIT, PLAIN_TYPES, as_number, is_vector, split_values
 
@@ -17,8 +18,24 @@ BLOCK_NUMBERS = 15_000
 """Array points are decoded in blocks that fit the processor's cache."""
 
 
+ALWAYS_TIMED, QUICK_SECONDS = 1_000, 2e-5
+"""After so many calls, those this quick are not timed: the clock would add a tenth to our cost."""
+
+
 class PointByPoint(FastPath):
+    timed = True
+
     def evaluate(self, sweep: Sweep) -> list[Outcome] | None:
+        counts, start = self.run.record.counts, perf_counter()
+        before, outcomes = counts.finished, self._answer(sweep)
+        quick = perf_counter() - start < QUICK_SECONDS * (counts.finished - before)
+        timed = not quick or counts.finished < ALWAYS_TIMED or self.limits.time_limit < math.inf
+        if self.timed and not timed and not self.round.tally[QUEUED]:
+            self.round.seconds[:] = math.nan
+        self.timed = timed
+        return outcomes
+
+    def _answer(self, sweep: Sweep) -> list[Outcome] | None:
         # This loop is all of our cost per evaluation, hence the locals and memory views.
         function, args, target = (
             self.objective.function,
@@ -27,7 +44,8 @@ class PointByPoint(FastPath):
         )
         views: list[Any] = [array.data for array in self.round[:4]]
         tally, queue, values, seconds = views
-        rows, decode, deadline = sweep.trial, self.space.decode, 0.0
+        rows, decode, timed = sweep.trial, self.space.decode, self.timed
+        deadline = start = 0.0
         # Values between these two are exact as floats, and short of the target.
         low, high = max(-EXACT_LIMIT, target), EXACT_LIMIT
         if self.sign < 0:
@@ -36,21 +54,24 @@ class PointByPoint(FastPath):
             if count == 0:
                 break
             points = (decode(rows[queue[0]]),) if count == 1 else self._many_points(rows, count)
-            deadline, start = deadline or self.limits.deadline, perf_counter()
+            if timed:
+                deadline, start = deadline or self.limits.deadline, perf_counter()
             for place, point in enumerate(points):
                 try:
                     value = function(point, *args) if args else function(point)
-                    seconds[place] = (now := perf_counter()) - start
+                    if timed:
+                        seconds[place] = -start + (start := perf_counter())
                     if type(value) not in PLAIN_TYPES or not low < value < high:
                         if isinstance(value, Outcome) or is_vector(value):
                             return [Outcome.of(value)]
                         if self.sign * (value := as_number(value)) <= target:
-                            deadline = now
+                            values[place], tally[ANSWERED] = value, place + 1
+                            return None
                 except BaseException:
                     self.calling = 1
                     raise
-                values[place], tally[ANSWERED], start = value, place + 1, now
-                if now >= deadline:
+                values[place], tally[ANSWERED] = value, place + 1
+                if timed and start >= deadline:
                     return None
             del point, points  # a huge point must be freed before the next is made
         return None

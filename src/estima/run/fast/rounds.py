@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estima._core.kernel import kernel
+from estima._core.kernel import kernel, record_dtype
 from estima._core.protocols import Sweep
 from estima.run.cache import claim_key, key_of
 from estima.run.limits import reached
@@ -17,7 +17,7 @@ ANSWERED, QUEUED, READY = range(3)
 
 # `ready` is a list of lanes; the other two are indexed by lane. A held lane has proposed a row
 # that could not yet be decided on.
-_LANE = np.dtype((np.record, [("ready", np.int64), ("key", np.uint64), ("held", np.int64)]))
+_LANE = record_dtype([("ready", np.int64), ("key", np.uint64), ("held", np.int64)])
 
 
 class Books(NamedTuple):
@@ -52,7 +52,7 @@ def clear(round_: Round, lanes: int) -> None:
     round_.tally[ANSWERED], round_.tally[QUEUED], round_.tally[READY] = 0, 0, lanes
 
 
-@kernel
+@kernel(forceinline=True)
 def keep_answer(books: Books, round_: Round, place: int, row: np.ndarray) -> float:
     """Put one answer of the round in the record and the cache, and return its cost."""
     table, cost = books.table, books.sign * round_.values[place]
@@ -68,7 +68,7 @@ def keep_answer(books: Books, round_: Round, place: int, row: np.ndarray) -> flo
     return cost
 
 
-@kernel
+@kernel(forceinline=True)
 def _admit(books: Books, round_: Round, lane: int, row: np.ndarray) -> float:
     """Queue the lane or hold it back, and return NaN; or return the row's known cost."""
     counts, state = books.table.counts, round_.lanes[lane]

@@ -44,7 +44,7 @@ def entries_of(lines: list[tuple], space: Space) -> list[Entry]:
         number, _, state, value, constraints, extras, error, seconds, breach, *rest = line
         excused, planned, asked_after, ended_after, lanes, wanted, budget = rest
         demand = Demand(int(lanes), int(wanted), float(budget or math.inf)) if lanes else None
-        entry = Entry(number, row, int(asked_after), demand, _STATES[state])
+        entry = Entry(number, row, line[10] or line[1], int(asked_after), demand, _STATES[state])
         if state in (State.DONE, State.FAILED):
             if type(value) is not float:
                 value = math.nan if value is None else tuple(map(float, json.loads(value)))
