@@ -23,7 +23,7 @@ from estima.spaces import Named
     ids=str,
 )
 def test_every_row_comes_once(space, size):
-    rows = np.vstack([batch.trial for batch in every_row(space)])
+    rows = np.vstack([*every_row(space)])
     assert rows.dtype == space.dtype
     assert space.contains(rows).all()
     assert len(rows) == len(np.unique(rows, axis=0)) == size

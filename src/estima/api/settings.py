@@ -114,10 +114,11 @@ class Plan:
         self.target = real_number("target", given["target"]) if "target" in given else None
         stops = [value for value in (self.target, bound) if value is not None]
         self.stop_at = (min if maximize else max)(stops, default=math.nan)
-        self.patience = math.inf
+        self.horizon, self.patience = self.budget, math.inf
         if self.budget == self.time_limit == math.inf and not by_hand:
             self.budget = LAST_RESORT_BUDGET
-            self.patience = (2_000 + 200 * space.width) * (50 if "target" in given else 1)
+            self.horizon = 2_000 + 200 * space.width
+            self.patience = self.horizon * (50 if "target" in given else 1)
         self.rules = Rules(space, given.get("constraints"), given.get("repair"))
         # A look-up can cost more than a compiled objective; in a small space it shows when to stop.
         cached = flag("cache", given.get("cache", not compiled or space.size <= CAPACITY))
@@ -172,7 +173,7 @@ class Plan:
         record, rng = Record(self.space, self.maximize), np.random.default_rng(self.seed)
         context = Context(self.space.genotypes, rng, record, self.rules, prior=self.prior)
         context.lanes = context.wanted = self.lanes
-        context.budget = self.budget if "budget" in self.given else math.inf
+        context.budget = self.horizon
         limits = Limits(
             record,
             budget=self.budget,

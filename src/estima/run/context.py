@@ -25,7 +25,10 @@ class Context:
     """All trials, the pending ones too."""
     rules: Rules
     budget: float = math.inf
-    """The evaluations that the search may plan for, from the start of the run."""
+    """The evaluations that the search may plan for, from the start of the run.
+
+    Under a time limit, or with no limit, it is a guess, and the run may go on past it.
+    """
     lanes: int = 1
     """How many trials a sequential method should keep going side by side."""
     wanted: int = 1
@@ -36,14 +39,24 @@ class Context:
     """Evaluated rows that no sweep was waiting for, such as `x0` and late results."""
     prior: Prior | None = None
     """Hints from an earlier run on a similar problem."""
-    model: Any = None
-    """The current distribution, for results and the history."""
     spare_rows: Callable[[int], np.ndarray] | None = None
     """Proposes rows while every lane is waiting. Without it, they are drawn from `model`."""
     favourites: Callable[[], np.ndarray] | None = None
     """Under noise: the rows that the search takes for the best, best first."""
     ending: tuple[Stop, str] | None = None
     """Why the search returned, where that was not convergence."""
+
+    describe: Callable[[], Any] = lambda: None
+    """Gives `model`. A search may set this, to build its model only when that is read."""
+
+    @property
+    def model(self) -> Any:
+        """The current distribution, for results and the history."""
+        return self.describe()
+
+    @model.setter
+    def model(self, model: Any) -> None:
+        self.describe = lambda: model
 
     @property
     def proposals(self) -> int:

@@ -45,7 +45,7 @@ class Evaluations:
         trials, rows = table.trials[:kept], table.rows[:kept]
         if not isinstance(places, slice):
             trials, rows = trials.take(places), rows.take(places, axis=0)
-        index = np.arange(kept)[places].argsort() if record.notes else np.empty(0)
+        index = np.arange(kept)[places].argsort() if record.notes else np.empty(0, int)
         costs = record.vectors[places] if record.archive else trials["cost"]
         notes = {index.item(place): outcome for place, outcome in record.notes.items()}
         unfinished = [*record.dropped, *record.pending.values()]

@@ -1,7 +1,7 @@
 """Noticing noise, and testing the leaders again, since the best value seen is the luckiest."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -83,9 +83,9 @@ class Noise:
         wanted = max(FEWEST_RETESTS, SHARE * budget if self.matters else 0) * self.present
         return int(min(wanted, MOST_RETESTS, budget - 1))
 
-    def retests(self, count: int, favourites: np.ndarray | None) -> Iterator[np.ndarray]:
+    def retests(self, count: int, favourites: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         """Halve the field round by round. The winner's estimate comes from draws of its own."""
-        field = self._finalists() if favourites is None else list(map(bytes, favourites))
+        field = list(dict.fromkeys([*map(bytes, favourites), *self._finalists()]))
         if not field or count < 1:
             return
         self._draws = {key: self._draws.get(key, []) for key in field}

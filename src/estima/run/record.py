@@ -65,7 +65,8 @@ class Known(NamedTuple):
     violations: np.ndarray
     constraints: np.ndarray
     """Those of the outcomes; NaN where a trial gave none."""
-    numbers: np.ndarray
+    order: np.ndarray
+    """How many trials finished before each."""
 
 
 def fields_of(array: np.ndarray) -> Any:
@@ -223,7 +224,7 @@ class Record:
             np.where(np.isnan(trials["cost"][chosen, None]), np.inf, costs),
             trials["violation"][chosen],
             self.constraints[chosen],
-            trials["number"][chosen],
+            trials["order"][chosen],
         )
 
 

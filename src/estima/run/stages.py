@@ -1,6 +1,7 @@
 """The order of a run: known points, the search, checks between its sweeps, and re-tests."""
 
 import math
+import time
 from collections.abc import Callable, Generator, Iterator
 from typing import Any, NamedTuple, Protocol
 
@@ -16,6 +17,8 @@ from estima.run.ranking import Ranking
 from estima.run.threads import on_one_thread
 from estima.sweeps.batch import Batch
 
+LEAST_SECONDS = 1e-5
+"""What a search itself spends on an evaluation, at least."""
 WITHOUT_ALGEBRA = ("bits", "categories", "permutation", "programs")
 
 
@@ -54,7 +57,7 @@ class Stages:
         self.restart_due = False
         """The search holds costs that no longer apply, so it must start again from the record."""
         self.algorithm = choose(context)
-        self._start, self._recorder = start, Recorder()
+        self._start, self._recorder, self._planned_at = start, Recorder(), 0
 
     def reconsider(self) -> None:
         if (algorithm := self._choose(self.context)) != self.algorithm:
@@ -135,7 +138,7 @@ class Stages:
         count = budget - (issued := context.record.counts.issued)
         if reason is not Stop.BUDGET:
             count = min(count, self.noise.reserve(issued / (1 - SHARE) + 1))
-        favourites = context.favourites() if context.favourites and context.noisy else None
+        favourites = context.favourites() if context.favourites and context.noisy else ()
         for rows in self.noise.retests(int(count), favourites):
             yield Step(Batch.of(rows), awaited=False, repeats=True)
 
@@ -151,8 +154,20 @@ class Stages:
     def _between_sweeps(self) -> None:
         if self.context.record.counts.finished >= self._recorder.due:
             self._recorder.add(self._snapshot())
+        if self.limits.time_limit < math.inf:
+            self._plan_by_the_clock()
         if self.after_sweep and self.nit:
             self.after_sweep()
+
+    def _plan_by_the_clock(self) -> None:
+        """Turn the time that is left into a budget, whenever the run has doubled."""
+        context, record, limits = self.context, self.context.record, self.limits
+        if limits.started and record.counts.finished > 2 * self._planned_at:
+            self._planned_at, left = record.counts.finished, limits.deadline - time.perf_counter()
+            seconds = np.nan_to_num(record.table.trials["seconds"][: record.kept]).sum()
+            seconds /= max(record.kept, 1)
+            calls = max(left, 0) / (seconds / context.lanes + LEAST_SECONDS)
+            context.budget = min(limits.search.budget, record.counts.issued + math.ceil(calls))
 
     def _snapshot(self) -> Snapshot:
         record = self.context.record

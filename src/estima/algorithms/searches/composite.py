@@ -60,7 +60,9 @@ class Part:
         context, row = self.context, point.trial[0]
         if not np.array_equal(row, self._left_at):
             start = np.ascontiguousarray(point.trial[:, self.columns], self.space.dtype)
-            self._inner = replace(context, space=self.space, inbox=[], model=None, prior=None)
+            self._inner = replace(
+                context, space=self.space, inbox=[], describe=lambda: None, prior=None
+            )
             self._inner.inbox.append(Batch(start, point.cost.copy()))
             self._sweeps: Any = self.algorithm.search(self._inner)
         inner = self._inner
