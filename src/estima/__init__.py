@@ -11,6 +11,7 @@ from estima._core.errors import RunFileError as RunFileError
 from estima._core.errors import SettingError as SettingError
 from estima._core.errors import WorkerDied as WorkerDied
 from estima.algorithms.base import Algorithm as Algorithm
+from estima.algorithms.searches.guided.search import Guided as Guided
 from estima.algorithms.textbook.cmaes import CMAES as CMAES
 from estima.algorithms.textbook.compact_ga import CompactGA as CompactGA
 from estima.algorithms.textbook.dependencies import BOA as BOA

@@ -1,85 +1,101 @@
-"""Several searches around one record of the best rows, with effort going where it pays."""
+"""Several searches around one record, with effort going where it gains most for each evaluation."""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from estima._core.protocols import Sweep
 from estima.run.context import Context
-from estima.sweeps.batch import Batch
 
-ELITE_ROWS = 16
-LEADER_BONUS = 10
-"""A search's share grows by this many times its weight while no other has done better."""
-SUCCESS_BONUS = 3
-"""And by this many while it keeps doing better than all before."""
-
-
-class Record:
-    """The best row so far, and the best few that were offered."""
-
-    def __init__(self, start: Batch) -> None:
-        self.elite = start.best(ELITE_ROWS)
-
-    @property
-    def row(self) -> np.ndarray:
-        return self.elite.trial[0]
-
-    @property
-    def cost(self) -> float:
-        return float(self.elite.cost[0])
-
-    def offer(self, rows: np.ndarray, costs: np.ndarray) -> None:
-        """Take the best of these rows, if it is among the best."""
-        known, known_costs = self.elite
-        if len(costs) == 0:
-            return
-        best = costs.argmin()
-        belongs = costs[best] < known_costs[-1] or len(known) < ELITE_ROWS
-        if belongs and not (known == rows[best]).all(axis=1).any():
-            joined = Batch(np.vstack([known, rows[best]]), np.append(known_costs, costs[best]))
-            self.elite = joined.best(ELITE_ROWS)
-
-    def watch(self, batches: Iterator[Batch]) -> Iterator[Batch]:
-        """Pass batches on, and take each as an offer once it is evaluated."""
-        for batch in batches:
-            yield batch
-            self.offer(*batch)
+BONUS = 20
+"""A search whose gains lead all others' gets this many times its claim."""
+FIRST_MERIT = 0.5
+FREE_EFFORT = 0.1
+"""A repeated or infeasible proposal costs no evaluation, but time."""
+LONG_MEMORY = 0.2
+"""A success also lasts for this share of all that its search has spent."""
 
 
 class Search(ABC):
     """One member of a portfolio."""
 
-    weight: float
-    """Its claim on evaluations; 0 retires it."""
+    patience: float
+    """Over so many of its evaluations without a gain, its merit falls to a third."""
 
-    def __init__(self, context: Context, record: Record) -> None:
-        self.context, self.record = context, record
-        self.own_best = math.inf
-        """The best cost reached without borrowing from the record: what earns a larger share."""
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.spent = 0.0
 
     @abstractmethod
-    def turn(self) -> Iterator[Sweep]:
-        """Do a short piece of work, and offer the outcome to the record."""
+    def claim(self) -> float:
+        """Its weight before any gain is counted: 1 is a fair share, and 0 means not now."""
+
+    @abstractmethod
+    def turn(self) -> Iterator[Any]:
+        """Do a short piece of work."""
 
 
-def share_effort(context: Context, searches: Sequence[Search], horizon: float) -> Iterator[Search]:
+def horizon(context: Context) -> float:
+    """The evaluations to plan for. A run that outlasts its plan is planned to double."""
+    issued = context.record.counts.issued
+    return context.budget if issued < context.budget < math.inf else max(2 * issued, 1_000)
+
+
+def evaluations_left(context: Context) -> float:
+    return horizon(context) - context.record.counts.issued
+
+
+def effort(context: Context) -> float:
+    counts = context.record.counts
+    return counts.issued + FREE_EFFORT * (counts.repeats + counts.infeasible)
+
+
+def best_so_far(context: Context) -> tuple[np.ndarray, float] | None:
+    """The best row and its cost; while none is feasible, the nearest and its violation."""
+    record = context.record
+    if record.counts.best < math.inf:
+        return record.table.best_row.copy(), record.counts.best
+    if record.nearest and record.nearest[0] < math.inf:
+        return record.nearest[1].copy(), record.nearest[0]
+    return None
+
+
+def share_effort(context: Context, searches: Sequence[Search]) -> Iterator[Search]:
     """Yield, for its turn, always the search that is furthest behind its share.
 
-    A success fades over `horizon` evaluations of that search, or a tenth of all that it has made.
+    A share is the search's claim, times a bonus for its merit. A gain sets the merit by how its
+    size for each evaluation compares with the latest gains of all, so no scale is assumed.
     """
-    used_shares, spent, success = (np.zeros(len(searches)) for _ in range(3))
-    while active := [index for index, search in enumerate(searches) if search.weight > 0]:
-        index = min(active, key=used_shares.__getitem__)
-        search, start = searches[index], context.proposals
-        weight, to_beat = search.weight, min(other.own_best for other in searches)
+    count, clock, usual = len(searches), 0.0, None
+    used, idle, merits = [0.0] * count, [0.0] * count, [FIRST_MERIT] * count
+    while True:
+        claims = [search.claim() for search in searches]
+        index = min(
+            (i for i in range(count) if claims[i]),
+            key=lambda i: max(used[i], clock) + 1 / claims[i],
+        )
+        search, clock = searches[index], max(used[index], clock)
+        start, before = effort(context), _standing(context)
         yield search
-        used = max(1, context.proposals - start)
-        spent[index] += used
-        fading = math.exp(-used / max(horizon, spent[index] / 10))
-        success[index] = 1.0 if search.own_best < to_beat else success[index] * fading
-        leads = search.own_best <= to_beat < math.inf
-        bonus = LEADER_BONUS * leads + SUCCESS_BONUS * success[index]
-        used_shares[index] += used / (weight * (1 + bonus))
+        spent = max(effort(context) - start, 1)
+        search.spent, idle[index] = search.spent + spent, idle[index] + spent
+        merits[index] *= math.exp(-spent / max(search.patience, LONG_MEMORY * search.spent))
+        # Under noise, a new best is luck.
+        if 0 < (gain := before - _standing(context)) < math.inf and not context.noisy:
+            rate, idle[index] = math.log(gain) - math.log(idle[index]), 0
+            usual = rate if usual is None else usual
+            merit = (1 + math.tanh((rate - usual) / 2)) / 2
+            merits[index] = max(merits[index], merit)
+            usual += (rate - usual) / 3
+        used[index] = clock + spent / (claims[index] * (1 + BONUS * merits[index]))
+
+
+def _standing(context: Context) -> float:
+    record = context.record
+    return (
+        record.nearest[0]
+        if record.nearest and not record.counts.improved_at
+        else record.counts.best
+    )

@@ -11,8 +11,8 @@ import numpy as np
 from estima._core.errors import SettingError, real_number, whole_number
 from estima._core.random import Seed
 from estima.algorithms.base import ALGORITHMS, Algorithm, advice
-from estima.algorithms.default import default_for
-from estima.algorithms.searches.noisy import noisy_default
+from estima.algorithms.default import Default, default_for
+from estima.algorithms.searches.guided.search import Guided
 from estima.algorithms.searches.pareto.search import ParetoSearch
 from estima.api.prior import as_prior
 from estima.run.cache import CAPACITY
@@ -190,10 +190,11 @@ class Plan:
     def _choose(self, context: Context) -> Algorithm:
         named = self.algorithm if "algorithm" in self.given else None
         if context.record.objectives == 1:
-            noisy = noisy_default(context.space) if context.noisy else None
-            return named or noisy or self.algorithm
+            return named or default_for(context.space, context.noisy)
         if self.target is not None or self.noisy:
             raise SettingError("target and noisy need a single objective, and this returns several")
+        if isinstance(self.algorithm, Default | Guided):
+            return self.algorithm
         ParetoSearch(named).check(context.space)
         return ParetoSearch(named)
 

@@ -43,12 +43,12 @@ class _OneThread:
                     library.set_num_threads(count)
 
 
-_ONE_THREAD = _OneThread()
+ONE_THREAD = _OneThread()
 
 
 def on_one_thread(steps: Iterator[Step]) -> Iterator[Step]:
     while True:
-        with _ONE_THREAD:
+        with ONE_THREAD:
             step = next(steps, None)
         if step is None:
             return

@@ -80,6 +80,20 @@ class Box(Space):
         )
 
 
+class Columns(Box):
+    """Some columns of a box. A point is its own row."""
+
+    def __init__(self, box: Box, columns: np.ndarray) -> None:
+        bounds = box.low, box.high, box.log, box.whole, box.coded
+        super().__init__(*(bound[columns] for bound in bounds))
+
+    def encode(self, point: Any) -> np.ndarray:
+        return self.check_rows([point], "a point")[0]
+
+    def decode(self, row: np.ndarray) -> np.ndarray:
+        return row.copy()
+
+
 @kernel
 def _stretch(units: np.ndarray, table: np.ndarray, rows: np.ndarray) -> None:
     start, stop, low, high, log, whole, coded = (

@@ -1,232 +1,234 @@
-"""A Gaussian process over numbers and categories: the surrogate of the mixed default.
+"""A Gaussian process on any samples that views can tell apart.
 
-Its covariance is a sum of parts whose weights are learned: a smooth function of distance, a
-quadratic in the numbers, an effect of each category, and a slope for each category's values. The
-last lets a category move the optimum of the numbers.
+Its kernel is a constant, plus a linear and a quadratic trend around the first sample, plus
+Matérn 5/2. All come from one squared distance: a weighted sum over the terms of the views.
 """
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from estima._core.kernel import kernel
+from estima.surrogates.views import View
+from estima.surrogates.warps import Warps
 
-SMOOTH, LINEAR, SQUARES, PRODUCTS, NOISE, SHARED = range(6)
-"""The first weights. Then come one closeness for each variable, then the categories' effects and
-their slopes."""
+NOISE, LINEAR, QUADRATIC, FIRST_VIEW = range(4)
+"""Places in `Process.logs`. A weight for each view follows, then a relevance for each term."""
+CONSTANT = 3.0
+LEAST_NOISE = 1e-8
+FIRST_STEP, SHORTEST_STEP, LONGEST_STEP, FARTHEST = 0.6, 0.1, 1.0, 12
+"""Of a logarithm: its steps up the likelihood, and its distance from the prior's mode."""
+EXPLAINED = 1e-3
+"""A column that leaves so little variance unexplained has no say in weights that others share."""
 
 
-class GaussianProcess:
-    """Points are rows with `numbers` columns in [-1, 1], then `categories` columns of codes."""
+class Belief(NamedTuple):
+    """A prior on a logarithm, with heavy tails."""
 
-    def __init__(self, numbers: int, categories: int) -> None:
-        self.numbers, width = numbers, numbers + categories
-        # Normal priors on the logarithms of the weights.
-        closeness = [np.log(4 / width)] * width
-        self._centre = np.array(
-            [0, 0, 0, -1, -7, *closeness, *[-2] * categories, *[-2] * categories]
-        )
-        self._spread = np.array([3, 3, 3, 3, 4, *[1.5] * width, *[3] * (2 * categories)])
-        self._logs = self._centre.copy()
-        self._steps, self._signs = np.full(len(self._logs), 0.3), np.zeros(len(self._logs))
+    mode: float
+    width: float
 
-    def fit(self, points: np.ndarray, values: np.ndarray) -> float:
-        """Fit standardised values, improve the weights a step, and return the log-likelihood."""
+
+class Prior(NamedTuple):
+    noise: Belief
+    linear: Belief
+    quadratic: Belief
+    views: Sequence[Belief]
+    relevances: Sequence[float]
+    """For each view, the width for its terms."""
+
+
+class Process:
+    """Its columns share the kernel, but each has its own warp and variance.
+
+    The hyperparameters are only a warm start: each fit takes them some steps up the likelihood.
+    """
+
+    def __init__(self, views: Sequence[View], prior: Prior) -> None:
+        self.views = views
+        beliefs = np.array([*prior[:FIRST_VIEW], *prior.views])
+        terms = [view.terms for view in views]
+        self._modes = np.append(beliefs[:, 0], np.zeros(sum(terms)))
+        self._widths = np.append(beliefs[:, 1], np.repeat(prior.relevances, terms))
+        ends = len(beliefs) + np.cumsum(terms)
+        self._spans = [slice(end - count, end) for end, count in zip(ends, terms, strict=True)]
+        self.logs, self.fits = self._modes.copy(), 0
+        self._steps, self._last_rise = np.full(len(self.logs), FIRST_STEP), np.zeros(len(self.logs))
+        self._take_logs()
+
+    def fit(self, samples: np.ndarray, warps: Warps, steps: int, draws: np.ndarray) -> None:
+        """Each sample's values are the means of so many `draws`."""
         from scipy.linalg import lapack
 
-        self._columns, self._weights = np.ascontiguousarray(points.T), np.exp(self._logs)
-        self._scratch = np.empty((4, len(points)))
-        covariance = self._covariances(points)
-        noise = self._weights[NOISE] + 1e-11 * covariance.diagonal().max()
-        covariance.flat[:: len(points) + 1] += noise
-        factor, failed = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
-        if failed:
-            raise np.linalg.LinAlgError
-        self._whitening = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
-        whitened = self._whitening @ values
-        self._variance, self._pulls = max(np.mean(whitened**2), 1e-300), whitened @ self._whitening
-        self._learn_weights(points)
-        return np.log(self._whitening.diagonal()).sum() - len(points) / 2 * np.log(self._variance)
+        self._features = [view.describe(samples) for view in self.views]
+        shifts, units = warps.values.mean(axis=1), warps.values.std(axis=1) + 1e-12
+        versions = (warps.values - shifts[:, None]) / units[:, None]
+        for _ in range(steps):
+            self._take_logs()
+            parts = self._by_view(self._features, self._features)
+            distances = sum(parts[1:], parts[0])
+            self._reach = distances[0].copy()
+            kernel, gram, fall = self._kernel(distances, self._reach)
+            noises = self.noise / draws + LEAST_NOISE + 1e-13 * kernel.diagonal()
+            kernel.flat[:: len(kernel) + 1] += noises
+            while (factor := lapack.dpotrf(kernel, lower=1))[1]:  # rounding has spoilt it
+                kernel.flat[:: len(kernel) + 1] += (noises := 10 * noises)
+            self._root = lapack.dtrtri(factor[0], lower=1, overwrite_c=1)[0]
+            white = self._root @ versions
+            powers = (white**2).mean(axis=1) + 1e-12
+            evidence = warps.log_slopes.mean(axis=1) - np.log(units) - np.log(powers) / 2
+            likeliest, columns = evidence.argmax(axis=0), np.arange(evidence.shape[1])
+            power = powers[likeliest, columns]
+            self.pulls = self._root.T @ white[likeliest, :, columns].T
+            self._climb(power, parts, gram, fall, draws)
+        self.sizes, self.shifts = np.sqrt(power), (shifts / units)[likeliest, columns]
+        self.fitted = versions[likeliest, :, columns].T - noises[:, None] * self.pulls + self.shifts
+        """The predictions at the samples, on the scale of the likeliest warp."""
+        self.fits += 1
 
-    def _learn_weights(self, points: np.ndarray) -> None:
-        """One step of resilient gradient ascent on the posterior; the next fit uses the result."""
-        surprise = np.outer(self._pulls, self._pulls / self._variance)
-        surprise -= self._whitening.T @ self._whitening
-        slopes = np.zeros(len(self._logs))
-        _gradient(
-            points, self._columns, self.numbers, self._weights, self._scratch, surprise, slopes
+    def distances(self, samples: np.ndarray, others: np.ndarray) -> np.ndarray:
+        left, right = ([view.describe(each) for view in self.views] for each in (samples, others))
+        return sum(self._by_view(left, right))  # type: ignore[return-value]
+
+    def predict(self, samples: np.ndarray, joint: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """The means, and the variances or the `joint` covariance, in units of `sizes` squared."""
+        features = [view.describe(samples) for view in self.views]
+        reach, cross, white = self._against_known(features)
+        means = cross @ self.pulls + self.shifts
+        if not joint:
+            return means, np.maximum(self._variance(reach) - (white**2).sum(axis=1), 1e-12)
+        among = sum(self._by_view(features, features))
+        return means, self._kernel(among, reach, reach)[0] - white @ white.T
+
+    def believe(self, samples: np.ndarray) -> np.ndarray:
+        """Act as if these had been evaluated, and were as predicted. Returns those predictions."""
+        means, covariance = self.predict(samples, joint=True)
+        features = [view.describe(samples) for view in self.views]
+        reach, _, white = self._against_known(features)
+        values, vectors = np.linalg.eigh(covariance)
+        root = (vectors / np.sqrt(values.clip(min=0) + self.noise + 100 * LEAST_NOISE)).T
+        zeros = np.zeros((len(self._root), len(samples)))
+        self._root = np.block([[self._root, zeros], [-root @ white @ self._root, root]])
+        self._features = list(map(np.vstack, zip(self._features, features, strict=True)))
+        self._reach = np.append(self._reach, reach)
+        self.pulls = np.vstack([self.pulls, np.zeros(means.shape)])
+        return means
+
+    def pulls_for(self, values: np.ndarray) -> np.ndarray:
+        """Like `pulls`, for other values at the fitted samples."""
+        root = self._root[: len(values), : len(values)]
+        pulls = np.zeros((len(self._root), *values.shape[1:]))
+        pulls[: len(values)] = root.T @ (root @ (values - values[0]))
+        return pulls
+
+    def slopes(self, sample: np.ndarray, pulls: np.ndarray) -> list[np.ndarray]:
+        """For each view, how the prediction that `pulls` gives changes around a sample."""
+        at = [view.describe(sample[None]) for view in self.views]
+        distances = sum(self._by_view(at, self._features))[0]  # type: ignore[index]
+        by_distance = self._by_distance(distances, pulls[None])[0]
+        return [
+            view.slopes(features, by_distance, own[0], weights)
+            for view, features, own, weights in zip(
+                self.views, self._features, at, self.weights, strict=True
+            )
+        ]
+
+    def along(self, sample: np.ndarray) -> Callable[[np.ndarray], tuple[np.ndarray, ...]]:
+        """Means, deviations and their derivatives, by the coordinates of the first view alone."""
+        others = self._by_view([view.describe(sample[None]) for view in self.views], self._features)
+        held, known, weights = (
+            sum(others[1:], np.zeros(1)).ravel(),
+            self._features[0],
+            self.weights[0],
         )
-        slopes[NOISE] = surprise.trace()
-        signs = np.sign(slopes * self._weights / 2 - (self._logs - self._centre) / self._spread**2)
-        self._steps = np.clip(self._steps * np.where(signs == self._signs, 1.3, 0.5), 0.05, 0.7)
-        self._logs, self._signs = np.clip(self._logs + signs * self._steps, -22, 12), signs
 
-    def _covariances(self, points: np.ndarray) -> np.ndarray:
-        table = np.empty((len(points), self._columns.shape[1]))
-        _fill(points, self._columns, self.numbers, self._weights, self._scratch, table)
-        return table
+        def at(coordinates: np.ndarray) -> tuple[np.ndarray, ...]:
+            steps = coordinates - known
+            distances = held + steps**2 @ weights
+            reach, cross = distances[0], self._kernel(distances[None], distances[:1])[0][0]
+            white = self._root @ cross
+            deviation = np.sqrt(max(self._variance(reach) - white @ white, 1e-12))
+            pulls = np.vstack([self.pulls.T, white @ self._root])
+            by_distance = self._by_distance(distances, pulls)
+            by_distance[-1, 0] -= self._linear / 2 + self._quadratic * reach
+            slopes = by_distance @ steps * (2 * weights)
+            doubts = np.outer(self.sizes, slopes[-1] / -deviation)
+            return cross @ self.pulls + self.shifts, deviation * self.sizes, slopes[:-1], doubts
 
-    def predict(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and the standard deviation at each point."""
-        table, weights = self._covariances(points), self._weights
-        squares = points[:, : self.numbers] ** 2
-        product = squares.mean(axis=1)
-        effects, slopes = weights[SHARED + points.shape[1] :].reshape(2, -1).sum(axis=1)
-        prior = 1 + weights[SMOOTH] + effects + (weights[LINEAR] + slopes) * product
-        prior += weights[SQUARES] * (squares**2).mean(axis=1) + weights[PRODUCTS] * product**2
-        explained = ((table @ self._whitening.T) ** 2).sum(axis=1)
-        return table @ self._pulls, np.sqrt(self._variance * np.maximum(prior - explained, 1e-18))
+        return at
 
-    def couplings(self) -> np.ndarray:
-        """For each category, how strongly it seems to change the effect of the numbers."""
-        weights = np.exp(self._logs)
-        count = (len(weights) - SHARED - self.numbers) // 3
-        closeness, _, slopes = weights[SHARED + self.numbers :].reshape(3, count)
-        return slopes + weights[SMOOTH] * np.minimum(closeness, 1) / 4
+    def _take_logs(self) -> None:
+        self.noise, self._linear, self._quadratic = np.exp(self.logs[:FIRST_VIEW]).tolist()
+        self.weights = [
+            np.exp(self.logs[FIRST_VIEW + index] + self.logs[span])
+            for index, span in enumerate(self._spans)
+        ]
 
-    def descend(self, points: np.ndarray, reach: float) -> np.ndarray:
-        """Move each point's numbers downhill on the mean, by at most `reach` a step."""
-        points = points.copy()
-        _descend(
-            points, self._columns, self.numbers, self._weights, self._scratch, self._pulls, reach
+    def _by_view(self, left: list[np.ndarray], right: list[np.ndarray]) -> list[np.ndarray]:
+        sides = zip(self.views, left, right, self.weights, strict=True)
+        return [view.distances(*arguments) for view, *arguments in sides]
+
+    def _against_known(self, features: list[np.ndarray]) -> tuple[np.ndarray, ...]:
+        parts = self._by_view(features, self._features)
+        distances = sum(parts[1:], parts[0])
+        cross = self._kernel(distances, distances[:, 0])[0]
+        return distances[:, 0], cross, cross @ self._root.T
+
+    def _kernel(
+        self, distances: np.ndarray, left: np.ndarray, right: np.ndarray | None = None
+    ) -> tuple[np.ndarray, ...]:
+        """The kernel, the products around the first sample, and minus Matérn's derivative.
+
+        `left` and `right` are the two sides' distances from the first sample.
+        """
+        gram = (left[:, None] + (self._reach if right is None else right) - distances) / 2
+        scaled = np.sqrt(5 * distances)
+        decay = np.exp(-scaled)
+        fall = (1 + scaled) * decay
+        trend = CONSTANT + self._linear + gram * (self._linear + self._quadratic * gram)
+        return trend + fall + 5 / 3 * distances * decay, gram, 5 / 6 * fall
+
+    def _variance(self, reach: np.ndarray) -> np.ndarray:
+        return 1 + CONSTANT + self._linear + reach * (self._linear + self._quadratic * reach)
+
+    def _by_distance(self, distances: np.ndarray, pulls: np.ndarray) -> np.ndarray:
+        """For each row of pulls, the derivative of its prediction by each of the distances."""
+        _, gram, fall = self._kernel(distances[None], distances[:1])
+        by_gram = pulls * (self._linear / 2 + self._quadratic * gram)
+        by_distance = -pulls * fall - by_gram
+        by_distance[:, 0] += by_gram.sum(axis=1)
+        return by_distance
+
+    def _climb(
+        self,
+        power: np.ndarray,
+        parts: list[np.ndarray],
+        gram: np.ndarray,
+        fall: np.ndarray,
+        draws: np.ndarray,
+    ) -> None:
+        """One step up the posterior, as in Rprop. Each column's variance is profiled out."""
+        tempered = power + (EXPLAINED if len(power) > 1 else 0)
+        by_entry = (self.pulls / tempered / 2) @ self.pulls.T
+        by_entry -= (power / tempered).sum() / 2 * (self._root.T @ self._root)
+        on_gram = by_entry * gram
+        by_gram = self._linear / 2 * by_entry + self._quadratic * on_gram
+        by_distance = -by_entry * fall - by_gram
+        by_distance[0] += 2 * by_gram.sum(axis=0)
+        rise = np.empty(len(self.logs))
+        rise[NOISE] = self.noise * (by_entry.diagonal() / draws).sum()
+        rise[LINEAR] = self._linear * (on_gram.sum() + by_entry.sum())
+        rise[QUADRATIC] = self._quadratic * np.vdot(on_gram, gram)
+        for index, (view, span) in enumerate(zip(self.views, self._spans, strict=True)):
+            features, weights = self._features[index], self.weights[index]
+            rise[span] = view.shares(features, by_distance, parts[index], weights)
+            rise[FIRST_VIEW + index] = rise[span].sum()
+        offsets = self.logs - self._modes
+        rise -= offsets / (self._widths**2 + offsets**2 / 2)
+        growth = np.where(rise * self._last_rise > 0, 1.2, 0.6)
+        self._steps, self._last_rise = (
+            (self._steps * growth).clip(SHORTEST_STEP, LONGEST_STEP),
+            rise,
         )
-        return points
-
-
-@kernel(fastmath=True)
-def _relate(
-    point: np.ndarray, columns: np.ndarray, numbers: int, weights: np.ndarray, scratch: np.ndarray
-) -> None:
-    """Fill `scratch` with the parts of one point's covariances, and last with their sums."""
-    near, product, squares, total = scratch[0], scratch[1], scratch[2], scratch[3]
-    width, count = columns.shape
-    for other in range(count):
-        near[other], product[other], squares[other], total[other] = 1, 0, 0, 1
-    for variable in range(numbers):
-        value, column = point[variable], columns[variable]
-        closeness, share = weights[SHARED + variable] / 4, value / numbers
-        for other in range(count):
-            near[other] += closeness * (value - column[other]) ** 2
-            product[other] += share * column[other]
-            squares[other] += share * value * column[other] ** 2
-    for variable in range(numbers, width):
-        value, column = point[variable], columns[variable]
-        closeness, place = weights[SHARED + variable] / 4, SHARED + width + variable - numbers
-        effect, slope = weights[place], weights[place + width - numbers]
-        for other in range(count):
-            same = 1.0 if column[other] == value else 0.0
-            near[other] += closeness * (1 - same)
-            total[other] += same * (effect + slope * product[other])
-    smooth, linear, square, mixed = (
-        weights[SMOOTH],
-        weights[LINEAR],
-        weights[SQUARES],
-        weights[PRODUCTS],
-    )
-    for other in range(count):
-        near[other] = 1 / near[other]  # a rational quadratic, which unlike exp vectorises
-        total[other] += smooth * near[other] ** 2 + square * squares[other]
-        total[other] += (linear + mixed * product[other]) * product[other]
-
-
-@kernel
-def _fill(
-    points: np.ndarray,
-    columns: np.ndarray,
-    numbers: int,
-    weights: np.ndarray,
-    scratch: np.ndarray,
-    table: np.ndarray,
-) -> None:
-    for index in range(len(points)):
-        _relate(points[index], columns, numbers, weights, scratch)
-        for other in range(table.shape[1]):
-            table[index, other] = scratch[3, other]
-
-
-@kernel(fastmath=True)
-def _gradient(
-    points: np.ndarray,
-    columns: np.ndarray,
-    numbers: int,
-    weights: np.ndarray,
-    scratch: np.ndarray,
-    surprise: np.ndarray,
-    slopes: np.ndarray,
-) -> None:
-    """Sum, over all pairs, the surprise times the derivative of the covariance by each weight."""
-    near, product, squares = scratch[0], scratch[1], scratch[2]
-    width, count = columns.shape
-    for index in range(count):
-        _relate(points[index], columns, numbers, weights, scratch)
-        row = surprise[index]
-        smooth = linear = square = mixed = 0.0
-        for other in range(count):
-            smooth += row[other] * near[other] ** 2
-            linear += row[other] * product[other]
-            square += row[other] * squares[other]
-            mixed += row[other] * product[other] ** 2
-            near[other] = row[other] * near[other] ** 3
-        slopes[SMOOTH] += smooth
-        slopes[LINEAR] += linear
-        slopes[SQUARES] += square
-        slopes[PRODUCTS] += mixed
-        for variable in range(width):
-            value, column = points[index, variable], columns[variable]
-            apart = effect = slope = 0.0
-            if variable < numbers:
-                for other in range(count):
-                    apart += near[other] * (value - column[other]) ** 2
-            else:
-                for other in range(count):
-                    same = 1.0 if column[other] == value else 0.0
-                    apart += near[other] * (1 - same)
-                    effect += row[other] * same
-                    slope += row[other] * same * product[other]
-                slopes[SHARED + width + variable - numbers] += effect
-                slopes[SHARED + 2 * (width - numbers) + variable] += slope
-            slopes[SHARED + variable] -= weights[SMOOTH] * apart / 2
-
-
-@kernel(fastmath=True)
-def _mean(
-    point: np.ndarray,
-    columns: np.ndarray,
-    numbers: int,
-    weights: np.ndarray,
-    scratch: np.ndarray,
-    pulls: np.ndarray,
-) -> float:
-    _relate(point, columns, numbers, weights, scratch)
-    mean = 0.0
-    for other in range(len(pulls)):
-        mean += pulls[other] * scratch[3, other]
-    return mean
-
-
-@kernel
-def _descend(
-    points: np.ndarray,
-    columns: np.ndarray,
-    numbers: int,
-    weights: np.ndarray,
-    scratch: np.ndarray,
-    pulls: np.ndarray,
-    reach: float,
-) -> None:
-    """Newton steps along each number in turn."""
-    for index in range(len(points)):
-        point = points[index]
-        here = _mean(point, columns, numbers, weights, scratch, pulls)
-        for turn in range(3 * numbers):
-            variable = turn % numbers
-            start = point[variable]
-            point[variable] = start + 0.01
-            above = _mean(point, columns, numbers, weights, scratch, pulls)
-            point[variable] = start - 0.01
-            below = _mean(point, columns, numbers, weights, scratch, pulls)
-            step = 0.005 * (below - above) / max(above + below - 2 * here, 1e-300)
-            point[variable] = min(max(start + min(max(step, -reach), reach), -1.0), 1.0)
-            moved = _mean(point, columns, numbers, weights, scratch, pulls)
-            if moved < here:
-                here = moved
-            else:
-                point[variable] = start
+        offsets += self._steps * rise / (0.2 + np.abs(rise))
+        self.logs = self._modes + offsets.clip(-FARTHEST, FARTHEST)

@@ -1,26 +1,18 @@
 """Runs any sweep on some columns of a wider row."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from estima._core.machine import copy_into
 from estima._core.protocols import Sweep
+from estima.sweeps.batch import Batch
 
 
 class Embedded(NamedTuple):
-    """The other columns stay as they are. Each lane keeps its `best` row and that row's `cost`."""
-
     inner: Any
     columns: np.ndarray
     trial: np.ndarray
-    best: np.ndarray
-    cost: np.ndarray
-
-    @classmethod
-    def of(cls, inner: Sweep, columns: np.ndarray, row: np.ndarray, cost: float) -> "Embedded":
-        trial = np.tile(row, (len(inner.trial), 1))
-        return cls(inner, columns, trial, trial.copy(), np.full(len(trial), cost))
 
     def propose(self, lane: int) -> bool:
         if not self.inner.propose(lane):
@@ -30,7 +22,18 @@ class Embedded(NamedTuple):
         return True
 
     def accept(self, lane: int, cost: float) -> None:
-        if cost < self.cost[lane]:
-            self.cost[lane] = cost
-            copy_into(self.best[lane], self.trial[lane])
         self.inner.accept(lane, cost)
+
+
+def embedded(sweep: Sweep, columns: np.ndarray, row: np.ndarray) -> Iterator[Sweep]:
+    """The sweep on these columns of `row`. The others stay as they are."""
+    if len(columns) == len(row) and sweep.trial.dtype == row.dtype:
+        yield sweep
+        return
+    rows = np.tile(row, (len(sweep.trial), 1))
+    if isinstance(sweep, Batch):
+        rows[:, columns] = sweep.trial
+        yield (batch := Batch.of(rows))
+        sweep.cost[:] = batch.cost
+    else:
+        yield Embedded(sweep, columns, rows)

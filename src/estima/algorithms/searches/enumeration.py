@@ -6,10 +6,26 @@ from typing import Any
 
 import numpy as np
 
+from estima.run.context import Context
 from estima.spaces import Box, Named, Permutation, Space, Subset
 
 
-def every_row(space: Space) -> Iterator[Any]:
+def until_enumerated(context: Context, sweeps: Iterator[Any]) -> Iterator[Any]:
+    """The sweeps, and then every row; again, if a trial is dropped meanwhile."""
+    record = context.record
+    for sweep in sweeps:
+        if context.proposals >= context.space.size and not context.noisy:
+            break
+        yield sweep
+    else:
+        return
+    dropped = None
+    while dropped != len(record.dropped):
+        dropped = len(record.dropped)
+        yield from every_row(context.space)
+
+
+def every_row(space: Space) -> Iterator[np.ndarray]:
     size, count = int(space.size), max(1, min(4096, 2**24 // space.width))
     for start in range(0, size, count):
         rows = _numbered(space, np.arange(start, min(start + count, size)))

@@ -1,1 +1,1 @@
-"""The default for bits and categories: four searches around one record."""
+"""Specialists for bits and categories."""

@@ -4,40 +4,43 @@ import math
 from collections.abc import Iterator
 
 from estima._core.protocols import Sweep
-from estima.algorithms.portfolio import Record, Search
+from estima.algorithms.parts.layout import Layout
 from estima.algorithms.restarts import Patience, growing
+from estima.algorithms.searches.discrete.group import OnChoices
 from estima.algorithms.textbook.univariate import independent_model
 from estima.run.context import Context
 from estima.sweeps.batch import Batch
-from estima.sweeps.climb import single_changes
 
-LEARNING_RATE = 0.7
+LEARNING_RATE, NOISY_LEARNING_RATE = 0.7, 0.2
 PATIENCE = 10
+CLAIM, NOISY_CLAIM = 0.15, 5
+MOST_CELLS = 2**22
 
 
-class Averaging(Search):
+class Averaging(OnChoices):
     """Sees the trend through noise and ruggedness, which mislead every single comparison."""
 
-    weight = 0.15
-
-    def __init__(self, context: Context, record: Record) -> None:
-        super().__init__(context, record)
-        space = context.space
-        most = max(4, 2**22 // space.width)
-        first = max(16, int(6 * math.sqrt(single_changes(space))))
+    def __init__(self, context: Context, layout: Layout) -> None:
+        super().__init__(context, layout)
+        most = max(4, MOST_CELLS // len(self.columns))
+        first = max(16, context.lanes, int(6 * math.sqrt(self.changes)))
         self._generations = growing(self._run, min(first, most), most)
 
-    def turn(self) -> Iterator[Sweep]:
-        yield (batch := next(self._generations))
-        self.record.offer(*batch)
-        self.own_best = min(self.own_best, batch.cost.min())
+    def claim(self) -> float:
+        return (NOISY_CLAIM if self.context.noisy else CLAIM) * self.due
+
+    def work(self) -> Iterator[Sweep]:
+        yield next(self._generations)
 
     def _run(self, population: int) -> Iterator[Batch]:
-        model = independent_model(self.context.space, LEARNING_RATE, None)
-        patience = Patience(PATIENCE)
+        rate = NOISY_LEARNING_RATE if self.context.noisy else LEARNING_RATE
+        model, patience = (
+            independent_model(self.inner.space, rate, None),
+            Patience(PATIENCE * LEARNING_RATE / rate),
+        )
         while True:
             yield (batch := Batch.of(model.sample(population, self.context.rng)))
-            rows, costs = batch.best(population // 4)
+            rows, costs = batch.best(max(1, population // 4))
             model.fit(rows)
             if patience.exhausted(costs[-1]):
                 return

@@ -6,18 +6,20 @@ from collections.abc import Iterator
 import numpy as np
 
 from estima._core.protocols import Sweep
-from estima.algorithms.portfolio import Record, Search
+from estima.algorithms.parts.layout import Layout
+from estima.algorithms.portfolio import best_so_far, effort, evaluations_left
 from estima.algorithms.searches.discrete.additivity import judge
+from estima.algorithms.searches.discrete.group import OnChoices
 from estima.algorithms.searches.discrete.probing import Prober
+from estima.algorithms.searches.guided.search import lead
 from estima.run.context import Context
 from estima.solvers.term_solver import TermSolver
 from estima.surrogates.polynomial import Polynomial
-from estima.sweeps.climb import single_changes
 from estima.sweeps.lockstep import Routine, lockstep
 
 CUBES = 10
-PROMISING, COSTLY, UNLIKELY = 50.0, 1.0, 0.1
-"""Weights: nearly all evaluations, a fair share, and a trickle."""
+FIRST_PASS, PROMISING, COSTLY, UNLIKELY = 1e3, 50.0, 1.0, 0.1
+"""Claims: all evaluations, nearly all, a fair share, and a trickle."""
 CHEAP_SEARCH = 3.25
 """A sparse sum is found within about this many times m·ln m probes, for m single changes."""
 HIGH_ORDER = 7
@@ -25,29 +27,42 @@ HIGH_ORDER = 7
 IDLE_SOLVES = 12
 
 
-class Factorising(Search):
+class Factorising(OnChoices):
     """It gets priority while that looks cheap, since it ends the search where it succeeds."""
 
-    weight = PROMISING
-
-    def __init__(self, context: Context, record: Record) -> None:
-        super().__init__(context, record)
+    def __init__(self, context: Context, layout: Layout) -> None:
+        super().__init__(context, layout)
+        self.weight = FIRST_PASS
         self.prober: Prober | None = None
         self.polynomial: Polynomial | None = None
         """Set once every single change is in it."""
-        self.recalling = bool(context.prior and context.prior.groups)
-        """Until an earlier run's groups are measured and their sum is optimised."""
+        self._recalling = bool(self.inner.prior and self.inner.prior.groups)
         self._solver: TermSolver | None = None
-        self._turns = self._all_turns() if context.space.width > 3 else iter(())
+        self._turns = self._all_turns()
 
-    def turn(self) -> Iterator[Sweep]:
+    @property
+    def exact(self) -> bool:
+        return bool(self.prober and self.prober.finished and not self.prober.failed)
+
+    def claim(self) -> float:
+        context, changes = self.context, self.changes
+        if self.spent or self._recalling:
+            return self.weight * bool(best_so_far(context))
+        # It begins where it can finish, or where its one pass is all that the run can afford.
+        search = CHEAP_SEARCH * changes * math.log(changes + 1)
+        left, first = evaluations_left(context), lead(context, self.layout)
+        affordable = left > 2 * search or (first < changes < 0.8 * left)
+        due = effort(context) >= min(first, 2 * changes) and context.record.counts.best < math.inf
+        return self.weight * (affordable and due)
+
+    def work(self) -> Iterator[Sweep]:
         if routines := next(self._turns, None):
-            yield from self.record.watch(lockstep(routines))
+            yield from lockstep(routines)
         else:
-            self.weight, self.recalling = 0, False
+            self.weight = 0
 
     def _all_turns(self) -> Iterator[list[Routine]]:
-        context, changes = self.context, single_changes(self.context.space)
+        context, changes = self.inner, self.changes
         yield [self._test_additivity()]
         if not (prober := self.prober):
             return
@@ -57,9 +72,8 @@ class Factorising(Search):
             yield [prober.measure([(variable,) for variable in range(n)[start : start + step]])]
         turns = solve_at = 0
         self.polynomial = None if prober.failed else prober.polynomial
-        if context.prior and self.recalling and not prober.failed:
+        if context.prior and self._recalling and not prober.failed:
             yield [prober.recall(context.prior.groups, context.lanes)]
-        self.recalling = False
         while not prober.failed:
             if turns >= solve_at or prober.finished:
                 solve_at = int(1.5 * turns) + 1
@@ -72,8 +86,7 @@ class Factorising(Search):
             overrun = min(prober.probes / (CHEAP_SEARCH * changes * math.log(changes + 1)), 2)
             self.weight = max(COSTLY, PROMISING / (1 + overrun**12))
             if prober.largest_order >= HIGH_ORDER:
-                self.weight, self.own_best = UNLIKELY, math.inf
-        self.own_best = math.inf
+                self.weight = UNLIKELY
         if not prober.failed:
             yield from self._solve_on()
 
@@ -81,14 +94,14 @@ class Factorising(Search):
         """A wide sum is not solved at once, and more work on it costs almost no evaluations."""
         idle = 0
         while self._solver and not self._solver.proven:
-            before = self.record.cost
+            before = self.cost
             yield [_evaluate(self._solver.improve())]
-            idle = idle + 1 if self.record.cost == before else 0
+            idle = idle + 1 if self.cost == before else 0
             if idle >= IDLE_SOLVES:  # it does cost time, so thousands of evaluations pass between
                 self.weight = 0.01 / idle
 
     def _test_additivity(self) -> Routine[None]:
-        space, rng, reference = self.context.space, self.context.rng, self.record.row
+        space, rng, reference = self.inner.space, self.context.rng, self.cells
         rows = np.tile(reference, (CUBES, 2, 2, 2, 1))
         for cube in rows:
             for axis, variable in enumerate(rng.choice(space.width, 3, replace=False)):
@@ -106,11 +119,8 @@ class Factorising(Search):
             yield from prober.step()
 
     def _optimise(self, prober: Prober) -> Routine[None]:
-        self._solver = TermSolver(prober.polynomial.terms(), self.context.rng, self.record.row)
-        before = self.record.cost
+        self._solver = TermSolver(prober.polynomial.terms(), self.context.rng, self.cells)
         yield from prober.explain(self._solver.improve())
-        if self.record.cost < before:
-            self.own_best = self.record.cost
 
 
 def _evaluate(row: np.ndarray) -> Routine[None]:

@@ -3,34 +3,40 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
+
 from estima._core.protocols import Sweep
-from estima.algorithms.portfolio import Record, Search
+from estima.algorithms.parts.layout import Layout
+from estima.algorithms.portfolio import evaluations_left
+from estima.algorithms.searches.discrete.group import OnChoices
 from estima.algorithms.textbook.p3 import Pyramid
 from estima.run.context import Context
 
 TURNS_BETWEEN_ADOPTIONS = 8
+CLIMBS = 100
+"""It has a full claim with the budget for so many climbs, and none with a fifth of that."""
 
 
-class Mixing(Search):
+class Mixing(OnChoices):
     """Needs only ranks, and finds hierarchies of groups."""
 
-    weight = 1.0
+    def __init__(self, context: Context, layout: Layout) -> None:
+        super().__init__(context, layout)
+        self.pyramid = Pyramid(self.inner, wary=True)
+        self._own_best, self._turns = math.inf, 0
+        self.patience = 20 * self.changes
 
-    def __init__(self, context: Context, record: Record) -> None:
-        super().__init__(context, record)
-        self.pyramid = Pyramid(context, wary=True)
-        self._adopted = math.inf
-        self._turns = 0
+    def claim(self) -> float:
+        affordable = (self.spent + evaluations_left(self.context)) / (CLIMBS * self.changes)
+        return min(affordable, 1) ** 2 * (affordable > 0.2 and self.due)
 
-    def turn(self) -> Iterator[Sweep]:
+    def work(self) -> Iterator[Sweep]:
         batch = yield from self.pyramid.newcomers()
         yield from self.pyramid.ascend(*batch)
-        self.own_best = min(self.own_best, batch.cost.min())
-        self.record.offer(*batch)
-        self._turns += 1
-        foreign = self.record.cost < min(self.own_best, self._adopted)
-        if foreign and self._turns % TURNS_BETWEEN_ADOPTIONS == 0:
-            batch = self.record.elite.best(1)
-            yield from self.pyramid.ascend(*batch)
-            self.record.offer(*batch)
-            self._adopted = self.record.cost
+        self.offer(*batch)
+        self._own_best, self._turns = min(self._own_best, batch.cost.min()), self._turns + 1
+        if self.cost < self._own_best and self._turns % TURNS_BETWEEN_ADOPTIONS == 0:
+            rows, costs = self.cells[None].copy(), np.array([self.cost])
+            yield from self.pyramid.ascend(rows, costs)
+            self.offer(rows, costs)
+            self._own_best = self.cost

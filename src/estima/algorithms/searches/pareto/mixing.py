@@ -8,7 +8,6 @@ import numpy as np
 from estima._core.protocols import Sweep
 from estima.algorithms.searches.pareto.mixtures import FrontMixture
 from estima.algorithms.searches.pareto.ranking import Ranked, bounded, spans
-from estima.algorithms.searches.pareto.screening import BATCH, CANDIDATES, Screen
 from estima.run.context import Context
 from estima.sweeps.batch import Batch
 
@@ -35,7 +34,7 @@ def mixing(context: Context) -> Iterator[Sweep]:
     size = min(FEWEST, most)
     first = yield from evaluated(space.sample(max(context.lanes, size), context.rng), context)
     seen.update(zlib.crc32(row.tobytes()) for row in first[0][:MOST_REMEMBERED])
-    kept = yield from _run(context, Ranked.of(*first, size), most, seen, Screen(space, *first))
+    kept = yield from _run(context, Ranked.of(*first, size), most, seen)
     while True:
         size = min(most, 2 * size)
         rows = space.sample(max(context.lanes, size), context.rng)
@@ -76,7 +75,7 @@ def _climbed(context: Context, start: Ranked) -> Generator[Sweep, None, Ranked]:
 
 
 def _run(
-    context: Context, population: Ranked, most: int, seen: set[int], screen: Screen | None = None
+    context: Context, population: Ranked, most: int, seen: set[int]
 ) -> Generator[Sweep, None, Ranked]:
     """Evolve a population, growing it slowly, until its front stands still."""
     space, rng, least = context.space, context.rng, len(population.rows)
@@ -85,18 +84,10 @@ def _run(
         size = min(most, max(least, FEWEST + int(0.8 * spent**0.5)))
         model.fit(population, rng)
         context.model = model
-        if screen and screen.active:
-            count = max(context.lanes, BATCH)
-            rows, used = model.draw(count + CANDIDATES, rng)
-            order = screen.order(rows)
-        else:
-            count = max(context.lanes, size // 2)
-            rows, used = model.draw(2 * count, rng)
-            order = np.arange(len(rows))
-        chosen = order[_unseen(rows[order], seen, count)]
+        count = max(context.lanes, size // 2)
+        rows, used = model.draw(2 * count, rng)
+        chosen = _unseen(rows, seen, count)
         rows, vectors = yield from evaluated(rows[chosen], context)
-        if screen:
-            screen.tell(rows, vectors)
         before, population = population, population.joined(rows, vectors, size)
         new, spent = population.novel(before) & (population.origins < count), spent + count
         advanced = spent if (new & (population.ranks == 0)).any() else advanced

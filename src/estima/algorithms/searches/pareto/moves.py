@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from estima.algorithms.searches.mixed.moves import vary
 from estima.models.discrete.linkage_tree import LinkageTree
 from estima.spaces import Box, Space
 
@@ -64,6 +63,19 @@ class Draw:
 
 
 Move = Callable[[Draw], np.ndarray]
+
+
+def vary(samples: np.ndarray, space: Box, rng: np.random.Generator) -> np.ndarray:
+    """Change a few variables of each sample: redraw a category, or move a number at any scale."""
+    shape, rows = samples.shape, np.arange(len(samples))
+    changed = rng.random(shape) < rng.random((len(samples), 1)) ** 3
+    changed[:, space.coded] = rng.random((len(samples), space.coded.sum())) < 0.5 / space.width
+    changed[rows, rng.integers(space.width, size=len(samples))] = True
+    scales = np.maximum(0.4 * 0.03 ** rng.random((len(samples), 1)), space.steps(samples[0]))
+    moved = (samples + scales * rng.standard_normal(shape)).clip(0, 1)
+    shifts = 1 + np.floor(rng.random(shape) * (space.cardinalities - 1))
+    redrawn = (samples + shifts) % np.maximum(space.cardinalities, 1)
+    return np.where(changed, np.where(space.coded, redrawn, moved), samples)
 
 
 def afresh(draw: Draw) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from estima._core.errors import SettingError
 from estima._core.protocols import Sweep
 from estima.algorithms.base import ALGORITHMS, Algorithm
-from estima.algorithms.searches.enumeration import every_row
+from estima.algorithms.searches.enumeration import until_enumerated
 from estima.algorithms.searches.pareto.mixing import MOST_CELLS, evaluated, mixing, stands_still
 from estima.algorithms.searches.pareto.mixtures import ClusterModels
 from estima.algorithms.searches.pareto.ranking import Ranked
@@ -44,12 +44,9 @@ class ParetoSearch(Algorithm, listed=False):
     def search(self, context: Context) -> Iterator[Sweep]:
         context.model = Uniform(context.space)
         named = self.algorithm
-        sweeps = _restarting(context, named) if isinstance(named, Generational) else mixing(context)
-        for sweep in sweeps:
-            if named is None and context.proposals >= context.space.size:
-                yield from every_row(context.space)
-                return
-            yield sweep
+        if isinstance(named, Generational):
+            return _restarting(context, named)
+        return until_enumerated(context, mixing(context))
 
 
 def _restarting(context: Context, algorithm: Generational) -> Iterator[Sweep]:

@@ -1,1 +1,1 @@
-"""The default for real variables, and the searches that it is made of."""
+"""Specialists for numbers."""

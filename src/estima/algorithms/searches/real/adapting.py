@@ -1,11 +1,14 @@
-"""One run of covariance adaptation, in which a surrogate saves evaluations while it ranks well."""
+"""Covariance adaptation, in which a surrogate saves evaluations while it ranks well."""
 
 import math
 
 import numpy as np
 
-from estima.algorithms.searches.real.explorer import HOPELESS, LARGEST_COST, Explorer
-from estima.models.real.covariance_adaptation import CovarianceAdaptation
+from estima.algorithms.parts.layout import Layout
+from estima.algorithms.searches.real.explorer import FIRST_STEP, HOPELESS, LARGEST_COST, Explorer
+from estima.algorithms.textbook.cmaes import largest_population
+from estima.models.real.covariance_adaptation import CovarianceAdaptation, default_population
+from estima.run.context import Context
 from estima.surrogates.quadratic import MOST_VARIABLES, Quadratic
 from estima.sweeps.lockstep import Routine
 
@@ -15,16 +18,52 @@ LONGEST_REST = 8
 """The most generations for which a surrogate that keeps failing is not fitted."""
 
 
+LOCAL_SHARE = 0.15
+"""The evaluations for small runs near the best point, as a share of those for wide runs."""
+WIDE = 3
+"""How many times the usual population a wide run has, where another search does the descending."""
+
+
+class Adapting(Explorer):
+    """Wide runs with a growing population, and small ones near the best point between them."""
+
+    integers, least_evaluations = True, 30
+
+    def __init__(self, context: Context, layout: Layout) -> None:
+        super().__init__(context, layout)
+        self.patience = 30 * default_population(self.width)
+
+    def plan(self) -> Routine[None]:
+        small = max(default_population(self.width), self.lanes)
+        population, start = small * (WIDE if self.context.noisy else 1), self.point
+        while True:
+            before = self.spent
+            yield from adapt(self, CovarianceAdaptation(start, FIRST_STEP, population))
+            until = self.spent + LOCAL_SHARE * (self.spent - before)
+            while self.spent < until:
+                self.rebase()
+                steps = np.maximum(FIRST_STEP * 10 ** -self.rng.uniform(0.5, 2), self.steps() / 2)
+                yield from adapt(self, CovarianceAdaptation(self.point, steps, small))
+            self.rebase()
+            most = max(small, largest_population(small, self.width))
+            population, start = (
+                min(max(2 * population, WIDE * small), most),
+                self.rng.random(self.width),
+            )
+
+
 def adapt(explorer: Explorer, model: CovarianceAdaptation) -> Routine[float]:
     """Returns the best cost of this run."""
-    surrogate = Quadratic(model, model.population) if explorer.width <= MOST_VARIABLES else None
+    modelled = explorer.width <= MOST_VARIABLES and not explorer.context.noisy
+    surrogate = Quadratic(model, model.population) if modelled else None
     best, known, bests = math.inf, explorer.cost, []
     rest = failures = 0
     guess = None
     while not model.converged:
-        explorer.show(model)
         samples = model.sample(model.population, explorer.rng)
-        if explorer.cost < min(best, known):  # news from outside this run
+        if (
+            explorer.cost < min(best, known) and not explorer.context.noisy
+        ):  # news from outside this run
             guess, known = explorer.point, explorer.cost
         if guess is not None:
             samples[0], guess = guess, None

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from estima._core.rounding import rounding_step
 from estima.algorithms.searches.real.explorer import HOPELESS, LARGEST_COST, Explorer, usable
 from estima.sweeps.lockstep import Routine
 
@@ -12,6 +13,8 @@ MOST_VARIABLES = 2_000
 MARGIN = 0.04
 """How far from each bound `fold` bends."""
 OVERHANG = 1e-9
+SHORTEST, USUAL, LONGEST = 1e-11, 1e-7, 3e-3
+"""Differences in the unit cube. They are longer than usual only where the costs are rounded."""
 
 
 def fold(points: np.ndarray) -> np.ndarray:
@@ -56,9 +59,17 @@ class Descent:
 
     def run(self) -> Routine[None]:
         explorer, width = self.explorer, self.explorer.width
-        line = np.outer([0, 1e-7, 2e-7], explorer.rng.standard_normal(width))
+        trials = explorer.context.record.table.trials[: explorer.context.record.kept]
+        self._measure_rounding(np.sort(trials["cost"])[:8], explorer.cost)
+        line = np.outer(
+            [0, 1, 2], self._longest * explorer.rng.standard_normal(width) / math.sqrt(width)
+        )
         self.cost, near, far = usable((yield fold(self.point + line))).tolist()
-        if not abs(far - 2 * near + self.cost) < 0.05 * abs(near - self.cost):
+        if not abs(far - 2 * near + self.cost) < 0.05 * abs(
+            near - self.cost
+        ) + 2 * self._rounding * (near != self.cost) + 0.5 * abs(near - self.cost) * (
+            self._longest > USUAL
+        ):
             return  # noisy, flat or rough
         slope = yield from self._slope(self._informed)
         if not 1 / LARGEST_COST < (steepness := math.hypot(*slope)) < LARGEST_COST:
@@ -72,12 +83,13 @@ class Descent:
                 return
             costs.append(self.cost)
             self.gain = costs[-2] - self.cost
-            explorer.show_best()
             new_slope = yield from self._slope(self._informed or len(costs) > width)
             if not (promise := math.hypot(*new_slope)) < LARGEST_COST**0.5:
                 return
             slope = self._learn(-length * slope, new_slope - slope, new_slope)
-            resolution = 1e-13 * max(abs(self.cost), 1e-17 * (costs[0] - self.cost))
+            resolution = max(
+                1e-13 * max(abs(self.cost), 1e-17 * (costs[0] - self.cost)), self._rounding
+            )
             self.finished = max(promise * promise, self.gain / 1000) <= resolution
             behind = self.cost - explorer.cost
             if self.finished or (len(costs) > 4 and costs[-4] - self.cost < HOPELESS * behind):
@@ -90,11 +102,17 @@ class Descent:
         covariance += np.eye(len(covariance)) * covariance.trace() * 1e-7
         return covariance / max(1, 100 * covariance.diagonal().max())
 
+    def _measure_rounding(self, costs: np.ndarray, size: float) -> None:
+        self._rounding = rounding_step(costs)
+        share = self._rounding / abs(size) if size else 0
+        self._longest = min(max(USUAL, math.sqrt(share) / 3), LONGEST)
+
     def _slope(self, curvature: float) -> Routine[np.ndarray]:
         """Forward differences along the axes, less the error that the curvature causes."""
         lengths = np.sqrt(np.einsum("ij,ij->i", self.axes, self.axes))
-        steps = np.clip(4e-8 * math.sqrt(abs(self.cost)) * lengths, 1e-11, 1e-7) / lengths
+        steps = np.clip(3 * math.sqrt(self._rounding) * lengths, SHORTEST, self._longest) / lengths
         costs = yield fold(self.point + steps[:, None] * self.axes)
+        self._measure_rounding(np.append(costs, self.cost), self.cost)
         return (usable(costs) - self.cost) / steps - curvature * steps / 2
 
     def _step(self, slope: np.ndarray) -> Routine[float]:
@@ -117,7 +135,9 @@ class Descent:
             if best and (0.8 < ratio < 1.25 or (ratio > 1 and length == longest)):
                 break
             length = min(longest, length * min(max(ratio, 0.1), 8 if best else 0.5 / (1 + trial)))
-        self.point, self.cost = self.point + best * direction, best_cost
+        self.point, before, self.cost = self.point + best * direction, self.cost, best_cost
+        # Most rounding is to significant digits. If not, the next differences will show it.
+        self._rounding *= min(abs(best_cost / before), 1) if before else 1
         return best
 
     def _learn(self, step: np.ndarray, change: np.ndarray, slope: np.ndarray) -> np.ndarray:

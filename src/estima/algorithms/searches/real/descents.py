@@ -1,52 +1,76 @@
-"""Descents from several starts, and whether more of them would pay."""
+"""Descents from the best point, and from other starts while those pay."""
 
 import math
 
 import numpy as np
 
+from estima.algorithms.parts.layout import Layout
 from estima.algorithms.searches.real.adapting import adapt
 from estima.algorithms.searches.real.descent import MOST_VARIABLES, Descent, fold
 from estima.algorithms.searches.real.explorer import FIRST_STEP, Explorer
-from estima.models.real.covariance_adaptation import CovarianceAdaptation
+from estima.algorithms.searches.real.recalling import recalled_axes
+from estima.models.real.covariance_adaptation import CovarianceAdaptation, default_population
+from estima.run.context import Context
 from estima.sweeps.lockstep import Routine
 
 FAIR_TRIAL = 3
 """How many descents are made before they are judged."""
+NEAR = 0.05
+"""Of how much their ends differ: so near the best of all, more of them are promising."""
+RECALLED, FIRST, PROMISING, UNLIKELY = 1e3, 3.0, 1.0, 0.02
+"""Claims."""
 
 
-class Descents:
-    def __init__(self, explorer: Explorer, population: int) -> None:
-        self._explorer, self._population = explorer, population
-        self._best, self._worst = math.inf, -math.inf
-        self._unpolished: Descent | None = None
-        self._tries = self.count = 0
-        """The descents that found a slope to follow."""
-        self.finished = True
-        """Whether the best of them ended at a minimum."""
+class Descents(Explorer):
+    least_evaluations = 8
 
-    @property
-    def promising(self) -> bool:
-        """Whether the best of them is near the best of all, for how much their ends differ."""
-        behind = self._best - self._explorer.cost
-        near = behind <= 0.05 * (self._worst - self._best) + 1e-9 * abs(self._best)
-        return self.count > 0 and (near or self._tries < FAIR_TRIAL)
+    def __init__(self, context: Context, layout: Layout) -> None:
+        super().__init__(context, layout)
+        self.patience = 3 * self.width + 5
+        self._best, self._worst, self._tries, self._smooth = math.inf, -math.inf, 0, 0
+        self._recalling = bool(context.prior and context.prior.axes is not None)
 
-    def run(self, start: np.ndarray, axes: np.ndarray | None = None) -> Routine[None]:
-        if self._explorer.width > MOST_VARIABLES:
-            return
-        descent = Descent(self._explorer, start, axes)
+    def claim(self) -> float:
+        # The rank of an infeasible row is a cliff, which would spoil the curvature.
+        if self.width > MOST_VARIABLES or (
+            self.context.record.nearest and self.context.record.counts.improved_at
+        ):
+            return 0
+        if self._recalling and self.context.record.counts.best < math.inf:
+            return RECALLED
+        return super().claim()
+
+    def plan(self) -> Routine[None]:
+        if self._recalling and (axes := (yield from recalled_axes(self))) is not None:
+            yield from self._descend(self.point, axes)
+        self._recalling, polished = False, self._best
+        while True:
+            self.rebase()
+            behind = self._best - self.cost
+            near = behind <= NEAR * (self._worst - self._best) + 1e-9 * abs(self._best)
+            promising = self._smooth > 0 and (near or self._tries < FAIR_TRIAL)
+            new = self.cost < polished
+            self.weight = PROMISING if promising else UNLIKELY
+            self.weight = (
+                FIRST if not self._tries or (new and self._smooth and near) else self.weight
+            )
+            yield from self._descend(self.point if new else self.rng.random(self.width))
+            polished = self.cost
+
+    def _descend(self, start: np.ndarray, axes: np.ndarray | None = None) -> Routine[None]:
+        descent = Descent(self, start, axes)
         yield from descent.run()
         self._tries += 1
+        model = CovarianceAdaptation(
+            fold(descent.point), FIRST_STEP, max(default_population(self.width), self.lanes)
+        )
         if descent.gain:
-            self.count, self._worst = self.count + 1, max(self._worst, descent.cost)
-            if descent.cost < self._best:
-                self._unpolished, self._best = descent, descent.cost
-                self.finished = descent.finished
-
-    def polish(self) -> Routine[None]:
-        """Differences fail at kinks and in rounding noise; ranks go on from the learned shape."""
-        descent, self._unpolished = self._unpolished, None
-        if descent and descent.cost <= self._explorer.cost + 1e-9 * abs(descent.cost):
-            model = CovarianceAdaptation(fold(descent.point), FIRST_STEP, self._population)
-            model.reshape(descent.covariance())
-            yield from adapt(self._explorer, model)
+            self._smooth += 1
+            self._best, self._worst = min(self._best, descent.cost), max(self._worst, descent.cost)
+            # Differences fail at kinks and in rounding noise; ranks go on from the learned shape.
+            if not descent.finished and descent.cost <= self.cost + 1e-9 * abs(descent.cost):
+                model.reshape(descent.covariance())
+                yield from adapt(self, model)
+        elif axes is not None:
+            model.reshape(axes.T @ axes * (FIRST_STEP**2 / (axes[0] @ axes[0])))
+            yield from adapt(self, model)

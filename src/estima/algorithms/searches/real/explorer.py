@@ -1,12 +1,15 @@
-"""Turns searches of the unit cube into batches, and keeps the best point."""
+"""A specialist for the numbers of a space, written as a routine over the unit cube."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Iterator
 
 import numpy as np
 
-from estima.models.real.covariance_adaptation import MOST_CORRELATED
-from estima.models.real.normal import Normal
+from estima._core.protocols import Sweep
+from estima.algorithms.parts.layout import Layout
+from estima.algorithms.portfolio import Search, best_so_far, effort, evaluations_left
+from estima.algorithms.searches.guided.search import lead
 from estima.run.context import Context
 from estima.sweeps.batch import Batch
 from estima.sweeps.lockstep import Routine
@@ -16,6 +19,8 @@ LARGEST_COST = 1e150
 FIRST_STEP = 0.2
 HOPELESS = 1e-2
 """A search ends once its costs vary by less than this share of its distance from the best."""
+GUIDED_FIRST = 20, 4
+"""The guided search goes alone for so many evaluations, and so many more for each number."""
 
 
 def usable(costs: np.ndarray) -> np.ndarray:
@@ -23,64 +28,87 @@ def usable(costs: np.ndarray) -> np.ndarray:
     return np.where(np.abs(costs) < LARGEST_COST, costs, np.nan)
 
 
-class Explorer:
-    """Its searches are routines over the variables that can vary, in unit coordinates."""
+class Explorer(Search):
+    """The other variables stay as they were in the run's best row at the last `rebase`."""
 
-    def __init__(self, context: Context) -> None:
-        self.context, self.rng, self.lanes = context, context.rng, context.lanes
-        self._free = np.flatnonzero(context.space.cardinalities != 1)
-        self.width = len(self._free)
+    integers = False
+    """Whether it moves the integers too."""
+    least_evaluations: float
+    """For each number: with fewer left, it does not begin."""
+    weight = 1.0
+
+    def __init__(self, context: Context, layout: Layout) -> None:
+        super().__init__(context)
+        assert layout.numbers
+        self.layout, self.rng = layout, context.rng
+        self.columns = layout.numbers.columns[self.integers | ~layout.numbers.space.whole]
+        self.width = len(self.columns)
         self.point, self.cost = np.full(self.width, 0.5), math.inf
-        """The best so far, whoever proposed it."""
-        self.spent = 0
-        self._model = Normal(self.point, np.full(self.width, FIRST_STEP))
-        self.show(self._model)
-        self._take_inbox()
+        """The best beside the held variables, whoever proposed it."""
+        self._row = self._sample = np.empty(0)
+        self._routine = self.plan()
+        self._costs: np.ndarray | None = None
 
-    def show(self, model: Normal) -> None:
-        """Make this the run's model."""
-        self._model, width = model, self.context.space.width
-        if self.width < width:
-            part = model.factor if width <= MOST_CORRELATED else model.deviations
-            factor = np.zeros((width,) * part.ndim)
-            factor[np.ix_(*[self._free] * part.ndim)] = part
-            model = Normal(self._widen(model.mean), factor)
-        self.context.model = model
+    @abstractmethod
+    def plan(self) -> Routine[None]: ...
 
-    def show_best(self) -> None:
-        """For searches that have no distribution: the neighbourhood of the best point."""
-        self.show(Normal(self.point, np.full(self.width, FIRST_STEP / 4)))
+    @property
+    def lanes(self) -> int:
+        return self.context.lanes
 
-    def run(self, routine: Routine) -> Iterator[Batch]:
-        """Evaluate what the routine asks for. Idle lanes get samples of the model."""
-        points = next(routine, None)
-        while points is not None:
-            asked = len(points)
-            if asked < self.lanes:
-                points = np.vstack([points, self._model.sample(self.lanes - asked, self.rng)])
-            batch = Batch.of(self.context.space.from_model(self._widen(points)))
-            yield batch
-            self.spent += asked
-            self._offer(points, batch.cost)
-            self._take_inbox()
-            try:
-                with np.errstate(all="ignore"):  # the searches check for what is not finite
-                    points = routine.send(batch.cost[:asked])
-            except StopIteration:
-                return
+    def claim(self) -> float:
+        context = self.context
+        if not self.spent:
+            wait = min(GUIDED_FIRST[0] + GUIDED_FIRST[1] * self.width, lead(context, self.layout))
+            affordable = evaluations_left(context) >= self.least_evaluations * (self.width + 1)
+            if not (effort(context) >= wait and affordable and best_so_far(context)):
+                return 0
+        return self.weight * max(self.layout.numeric_share, 0.2)
 
-    def _widen(self, points: np.ndarray) -> np.ndarray:
-        if self.width == self.context.space.width:
-            return points
-        wide = np.full((*points.shape[:-1], self.context.space.width), 0.5)
-        wide[..., self._free] = points
-        return wide
+    def rebase(self) -> None:
+        found = best_so_far(self.context)
+        assert found
+        self._row, self.cost = found
+        self._sample = self.layout.samples(self._row[None])[0]
+        self.point = self._sample[self.columns]
 
-    def _take_inbox(self) -> None:
-        if self.context.inbox and len((told := self.context.take_inbox()).cost):
-            self._offer(self.context.space.to_model(told.trial)[:, self._free], told.cost)
+    def steps(self) -> np.ndarray:
+        """How far apart the values of each integer are near the best point; 0 for a real."""
+        return self.layout.space.steps(self._sample)[self.columns]  # type: ignore[attr-defined]
 
-    def _offer(self, points: np.ndarray, costs: np.ndarray) -> None:
-        best = costs.argmin()
-        if costs[best] < self.cost:
+    def turn(self) -> Iterator[Sweep]:
+        """Evaluate what the routine asks for next. Idle lanes get the guided search's rows."""
+        context = self.context
+        if not self.spent or self._has_news():
+            self.rebase()
+        try:
+            with np.errstate(all="ignore"):  # the routines check for what is not finite
+                points = self._routine.send(self._costs)  # type: ignore[arg-type]
+        except StopIteration:
+            self.weight = 0
+            return
+        rows = self._rows(points)
+        if len(rows) < context.wanted and context.spare_rows:
+            rows = np.vstack([rows, context.spare_rows(context.wanted - len(rows))])
+        yield (batch := Batch.of(rows))
+        self._costs = costs = batch.cost[: len(points)]
+        if costs[best := costs.argmin()] < self.cost:
             self.point, self.cost = points[best].clip(0, 1), costs.item(best)
+
+    def _rows(self, points: np.ndarray) -> np.ndarray:
+        if self.width == len(self._row):
+            return self.layout.rows(points)
+        samples, rows = (
+            np.tile(self._sample, (len(points), 1)),
+            np.tile(self._row, (len(points), 1)),
+        )
+        samples[:, self.columns] = points
+        rows[:, self.columns] = self.layout.rows(samples)[:, self.columns]
+        return rows
+
+    def _has_news(self) -> bool:
+        """Whether another search has found better numbers beside the same other variables."""
+        record = self.context.record
+        if not record.counts.best < self.cost:
+            return False
+        return not np.delete(record.table.best_row != self._row, self.columns).any()

@@ -1,16 +1,22 @@
-"""Global searches along the axes, for objectives that are sums over their variables."""
+"""Global searches along the axes, for sums over the variables, on any scale."""
 
 import bisect
 import math
 
 import numpy as np
 
+from estima._core.rounding import rounding_step
+from estima.algorithms.parts.layout import Layout
 from estima.algorithms.searches.real.explorer import LARGEST_COST, Explorer, usable
+from estima.run.context import Context
 from estima.sweeps.lockstep import Routine
 
 MOST_CELLS = 2**20
 """The most values in one batch of moves."""
 MOST_PLACES = 1_000
+IDLE_ROUNDS, ORDER_TESTS = 40, 8
+SEPARABLE = 20.0
+"""Its claim once the variables seem not to interact."""
 CLOSEST = 1e-12
 MARGIN = 0.02
 """Gaps are searched for a gain of this share of the median height, which keeps the search wide."""
@@ -31,11 +37,6 @@ class Line:
         self.changes.insert(index, change)
         if change < self.least:
             self.best, self.least = place, change
-
-    def rebase(self) -> None:
-        """Measure changes from the best place."""
-        if self.least:
-            self.changes, self.least = [change - self.least for change in self.changes], 0.0
 
     def suggest(self, resolution: float) -> float:
         """The foot of a parabola that promises a new best, or else the likeliest gap."""
@@ -64,62 +65,69 @@ class Line:
         return places[index] + gaps[index] / 2
 
 
-class Lines:
-    """Moves one variable at a time from a base point, and then joins the best moves."""
+class Lines(Explorer):
+    """Moves one variable at a time from one base point, and then joins the best moves.
 
-    def __init__(self, explorer: Explorer) -> None:
-        self.explorer = explorer
-        self.base, self.cost = explorer.point, explorer.cost
+    It goes on while joining never loses, so the scale of the costs does not matter.
+    """
+
+    least_evaluations, weight = 30, 3.0
+
+    def __init__(self, context: Context, layout: Layout) -> None:
+        super().__init__(context, layout)
+        self.patience = 5 * self.width
+
+    def claim(self) -> float:
+        return 0 if self.context.record.nearest else super().claim()
+
+    def plan(self) -> Routine[None]:
+        self.base, self.base_cost = self.point, self.cost
         self.lines = [Line(place) for place in self.base.tolist()]
-        self.separable = abs(self.cost) < LARGEST_COST
-        """Until joined moves have failed to add up."""
-        self._scale = 0.0
-
-    def probe(self) -> Routine[None]:
-        """Try each variable at two more places, and see whether the changes add up."""
-        if not self.separable:
-            return
-        explorer = self.explorer
-        shifts = explorer.rng.uniform(0.2, 0.35, (2, explorer.width)) * [[1], [-1]]
+        shifts = self.rng.uniform(0.2, 0.35, (2, self.width)) * [[1], [-1]]
         places = (self.base + shifts) % 1
         changes = yield from self._move(places)
-        # Every variable moves, so that no interaction can hide.
-        better = changes.argmin(axis=0), np.arange(explorer.width)
-        if explorer.width > 1:
-            yield from self._join(places[better], changes[better])
-
-    def search(self, patience: int) -> Routine[None]:
-        """Try one more place on every line, until `patience` such rounds have gained nothing."""
-        idle = 0
-        while self.separable and idle < patience and len(self.lines[0].places) < MOST_PLACES:
-            resolution = 1e-14 * abs(self.cost) + 1e-300
+        if not (yield from self._keeps_order(places, changes)):
+            return
+        self.weight, joined, idle = SEPARABLE, self.base_cost, 0
+        resolution = rounding_step(self.base_cost + changes.min(axis=0)) * 10 + 1e-300
+        while idle < IDLE_ROUNDS and len(self.lines[0].places) < MOST_PLACES:
+            before = sum(line.least for line in self.lines)
             yield from self._move(np.array([[line.suggest(resolution) for line in self.lines]]))
-            places, changes = np.array([(line.best, line.least) for line in self.lines]).T
-            idle = 0 if changes.min() < -100 * resolution else idle + 1
-            if changes.any():
-                self.base, self.cost = places, (yield from self._join(places, changes))
-                for line in self.lines:
-                    line.rebase()
-            self.explorer.show_best()
+            gain = before - sum(line.least for line in self.lines)
+            idle = 0 if gain > 100 * resolution else idle + 1
+            self.weight = SEPARABLE if idle < IDLE_ROUNDS / 2 else 1
+            if gain:
+                before, joined = (
+                    joined,
+                    (yield np.array([[line.best for line in self.lines]])).item(),
+                )
+                if joined > before + self.width * resolution:
+                    return
+
+    def _keeps_order(self, places: np.ndarray, changes: np.ndarray) -> Routine[bool]:
+        """Whether the better of each variable's two places is also the better far from the base."""
+        if not (np.abs(changes) < LARGEST_COST).all() or not changes.any():
+            return False
+        each = np.arange(self.width)
+        better, worse = places[changes.argmin(axis=0), each], places[changes.argmax(axis=0), each]
+        # The closest calls are the first that an interaction would overturn.
+        tested = np.ptp(changes, axis=0).argsort()[:ORDER_TESTS]
+        points = np.tile(better, (1 + len(tested), 1))
+        points[1 + np.arange(len(tested)), tested] = worse[tested]
+        costs = yield points
+        tolerance = 2 * rounding_step(costs)
+        return bool((costs[1:] >= costs[0] - tolerance).all() and np.isfinite(costs).all())
 
     def _move(self, places: np.ndarray) -> Routine[np.ndarray]:
         """The change in cost for each entry of `places`, which has a column for each variable."""
         flat, width = places.ravel(), len(self.base)
-        costs, step = np.empty(len(flat)), max(self.explorer.lanes, MOST_CELLS // width, 1)
+        costs, step = np.empty(len(flat)), max(self.lanes, MOST_CELLS // width, 1)
         for start in range(0, len(flat), step):
             chosen = np.arange(start, min(start + step, len(flat)))
             points = np.tile(self.base, (len(chosen), 1))
             points[chosen - start, chosen % width] = flat[chosen]
             costs[chosen] = yield points
-        changes = np.nan_to_num(usable(costs) - self.cost, nan=math.inf)
+        changes = np.nan_to_num(usable(costs) - self.base_cost, nan=math.inf)
         for index, change in enumerate(changes.tolist()):
             self.lines[index % width].add(flat.item(index), change)
         return changes.reshape(places.shape)
-
-    def _join(self, places: np.ndarray, changes: np.ndarray) -> Routine[float]:
-        """The cost with all these moves made, which shows whether they add up."""
-        cost, size = (yield places[None]).item(), float(np.abs(changes).sum())
-        self._scale = max(self._scale, size + abs(self.cost))
-        error = abs(cost - self.cost - float(changes.sum()))
-        self.separable = size > 0 and error < 1e-6 * size + 1e-13 * self._scale
-        return cost

@@ -1,0 +1,87 @@
+"""A space as its parts. Variables that have only one value belong to none."""
+
+import functools
+
+import numpy as np
+
+from estima.algorithms.parts.base import Part
+from estima.algorithms.parts.choices import Choices
+from estima.algorithms.parts.items import Items
+from estima.algorithms.parts.numbers import Numbers
+from estima.algorithms.parts.orders import Order
+from estima.spaces import Box, Named, Space, Subset
+from estima.spaces.discrete import Codes
+from estima.spaces.numeric import Columns
+
+KINDS = ("bits", "categories", "reals", "integers", "mixed", "permutation", "subset", "composite")
+
+
+class Layout:
+    """All numbers are one part, which comes first. So are all bits and categories."""
+
+    def __init__(self, space: Space) -> None:
+        self.space, everything = space, np.arange(space.width)
+        groups = space.groups() if isinstance(space, Named) else [(space, everything)]
+        arranged: list[Part] = []
+        free = np.array(space.cardinalities != 1)
+        for group, columns in groups:
+            if group.kind in ("permutation", "subset"):
+                free[columns] = False
+                if group.size > 1:
+                    subset = isinstance(group, Subset)
+                    arranged.append(Items(group, columns) if subset else Order(group, columns))
+        numeric = free & ~space.coded if isinstance(space, Box) else np.zeros(space.width, bool)
+        self.numbers = self.choices = None
+        if isinstance(space, Box) and len(at := np.flatnonzero(numeric)):
+            self.numbers = Numbers(Columns(space, at), at)
+        if len(at := np.flatnonzero(free & ~numeric)):
+            alone = len(at) == space.width and space.kind == "bits"
+            self.choices = Choices(space if alone else Codes(space.cardinalities[at]), at)
+        self.parts = [part for part in (self.numbers, self.choices, *arranged) if part]
+        self.views = [view for part in self.parts for view in part.views]
+        self.variables = sum(len(part.columns) for part in self.parts)
+        self.numeric_share = numeric.sum() / max(self.variables, 1)
+
+    @property
+    def mostly_numbers(self) -> bool:
+        return self.numeric_share >= 0.5
+
+    def samples(self, rows: np.ndarray) -> np.ndarray:
+        return self.space.to_model(rows).astype(float)
+
+    def rows(self, samples: np.ndarray) -> np.ndarray:
+        return self.space.from_model(samples).astype(self.space.dtype, copy=False)
+
+    def uniform(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return self.samples(self.space.sample(count, rng))
+
+    def drawn(self, selected: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Samples from the parts' distributions of the selected samples."""
+        samples = np.tile(selected[0], (count, 1))
+        for part in self.parts:
+            samples[:, part.columns] = part.sample(part.cells(selected), count, rng)
+        return samples
+
+    @functools.cached_property
+    def flat_slopes(self) -> list[np.ndarray]:
+        """Slopes that favour no move."""
+        sample, still = self.uniform(1, np.random.default_rng(0)), np.zeros(1)
+        features = [view.describe(sample) for view in self.views]
+        pairs = zip(self.views, features, strict=True)
+        return [view.slopes(own, still, own[0], np.ones(view.terms)) for view, own in pairs]
+
+    def moved(
+        self, sample: np.ndarray, slopes: list[np.ndarray], count: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        """Variations of a sample: of one part each, and of each other part now and then."""
+        samples, sizes = np.tile(sample, (count, 1)), [len(part.columns) for part in self.parts]
+        own = rng.choice(len(sizes), count, p=np.divide(sizes, self.variables)) if sizes[1:] else 0
+        remaining = iter(slopes)
+        for index, part in enumerate(self.parts):
+            along = 0.8 if part is self.numbers and self.mostly_numbers else 0.15
+            chosen = np.flatnonzero((own == index) | (rng.random(count) < along))
+            its_slopes = [next(remaining) for _ in part.views]
+            if len(chosen):
+                cells = part.moves(sample[part.columns], its_slopes, len(chosen), rng)
+                samples[chosen[:, None], part.columns] = cells
+        return samples

@@ -1,0 +1,128 @@
+"""Permutations: seen by where the items are, by what precedes what, and by who are neighbours."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from estima._core.kernel import kernel
+from estima._core.random import lane_states, random_below
+from estima.algorithms.parts.base import Part, favoured, marginals
+from estima.models.permutation import move_effects as effects
+from estima.models.permutation.order_preferences import OrderPreferences
+from estima.spaces import Space
+from estima.surrogates.views import Codes, Coordinates, Flags
+from estima.sweeps.moves.orders import OrderMoves
+
+DRAWN_FOR_EACH = 10
+"""So many moves are scored by their slopes for each that becomes a candidate."""
+FAMILY_OF_VIEW = ("order", "position", "order", "adjacency")
+
+
+class Order(Part):
+    def __init__(self, space: Space, columns: np.ndarray) -> None:
+        super().__init__(space, columns)
+        n = space.width
+        self.neighbours, self._words = n * n, (n + 63) // 64
+        self.views = [
+            Coordinates(self._places, n),
+            Codes(self.cells, n, n),
+            Flags(functools.partial(self._flags, neighbours=False)),
+            Flags(functools.partial(self._flags, neighbours=True)),
+        ]
+
+    def sample(self, selected: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+        places = marginals(selected.argsort(axis=1), count, rng)
+        return (places + rng.random(places.shape)).argsort(axis=1)
+
+    def moves(
+        self, cells: np.ndarray, slopes: list[np.ndarray], count: int, rng: np.random.Generator
+    ) -> np.ndarray:
+        n, row = len(cells), cells.astype(self.space.dtype)
+        later, positions = slopes[:2]
+        before, beside = (table.reshape(n, -1)[:, :n] for table in slopes[2:])
+        # What it costs to turn round the pair at two places, and the sum of that over each span.
+        turns = (before - before.T + later[:, None] - later)[np.ix_(row, row)]
+        spans = np.zeros((n + 1, n + 1))
+        spans[:-1, 1:] = np.triu(turns, 1)[::-1].cumsum(axis=0)[::-1].cumsum(axis=1)
+        moves, changes = (
+            np.empty((DRAWN_FOR_EACH * count, 4), int),
+            np.empty(DRAWN_FOR_EACH * count),
+        )
+        tables = np.array([positions.T, beside + beside.T]).reshape(2, -1)
+        pairs = np.empty((2, 2 * n + 4), int)
+        _draw_moves(row, spans, tables, lane_states(rng, 1), pairs, moves, changes)
+        rows = np.empty((count, n), row.dtype)
+        _apply_moves(row, moves[favoured(changes, (count, 1), rng)[:, 0]], rows)
+        return rows
+
+    def annealing_moves(self, lanes: int) -> OrderMoves:
+        return OrderMoves.of(self.space, lanes)
+
+    def model(self, elite: np.ndarray, moves: Any, shares: np.ndarray | None) -> OrderPreferences:
+        if moves is not None and moves.experienced:
+            return OrderPreferences(elite, *moves.lessons())
+        matters = None if shares is None else FAMILY_OF_VIEW[shares.argmax()]
+        return OrderPreferences(
+            elite, dict.fromkeys(effects.MOVES, 1 / len(effects.MOVES)), matters
+        )
+
+    def _places(self, samples: np.ndarray) -> np.ndarray:
+        places = np.empty((len(samples), len(self.columns)))
+        each = np.arange(len(samples))[:, None]
+        places[each, self.cells(samples).astype(np.intp)] = np.arange(len(self.columns))
+        return places
+
+    def _flags(self, samples: np.ndarray, neighbours: bool) -> np.ndarray:
+        words = np.zeros((len(samples), len(self.columns), self._words), np.uint64)
+        _set_flags(self.cells(samples), neighbours, words)
+        return words.reshape(len(samples), -1)
+
+
+@kernel
+def _set_flags(orders: np.ndarray, neighbours: bool, words: np.ndarray) -> None:
+    """For each item, set the bits of the items before it, or of its neighbours in the ring."""
+    for index in range(len(orders)):
+        order, masks = orders[index], words[index]
+        for place in range(0 if neighbours else 1, len(order)):
+            item, previous = int(order[place]), int(order[place - 1])
+            if neighbours:
+                masks[previous, item >> 6] |= np.uint64(1) << np.uint64(item & 63)
+            else:
+                for word in range(masks.shape[1]):
+                    masks[item, word] = masks[previous, word]
+            masks[item, previous >> 6] |= np.uint64(1) << np.uint64(previous & 63)
+
+
+@kernel
+def _draw_moves(
+    row: np.ndarray,
+    spans: np.ndarray,
+    tables: np.ndarray,
+    random: np.ndarray,
+    pairs: np.ndarray,
+    moves: np.ndarray,
+    changes: np.ndarray,
+) -> None:
+    """Random moves, and their changes by the spans and the tables of position and adjacency."""
+    for index in range(len(moves)):
+        move = effects.draw_move(random_below(random, 0, len(effects.MOVES)), len(row), random, 0)
+        kind, first, last, shift = move
+        change = spans[first, last + 1]
+        if kind == effects.SWAP:
+            change -= spans[first + 1, last]
+        elif kind != effects.REVERSAL:
+            change -= spans[first, first + shift] + spans[first + shift, last + 1]
+        for family in (effects.POSITION, effects.ADJACENCY):
+            for pair in range(effects.list_pairs(family, move, row, pairs)):
+                change += tables[family, pairs[0, pair]] - tables[family, pairs[1, pair]]
+        changes[index] = change
+        for part in range(4):
+            moves[index, part] = move[part]
+
+
+@kernel
+def _apply_moves(row: np.ndarray, moves: np.ndarray, rows: np.ndarray) -> None:
+    for index in range(len(moves)):
+        move = moves[index]
+        effects.apply_move((move[0], move[1], move[2], move[3]), row, rows[index])

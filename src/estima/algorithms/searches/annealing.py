@@ -1,0 +1,154 @@
+"""Annealing of every discrete part: greedy at first, then in cycles that fit the budget."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from estima._core.protocols import Sweep
+from estima._core.random import lane_states
+from estima.algorithms.parts.layout import Layout
+from estima.algorithms.portfolio import Search, best_so_far, effort, evaluations_left
+from estima.algorithms.searches.guided.search import lead
+from estima.models.permutation.move_effects import MOVES
+from estima.run.context import Context
+from estima.sweeps.anneal import LANE, Anneal, Moves
+from estima.sweeps.batch import Batch
+from estima.sweeps.embedded import embedded
+
+HOT, COLD = (0.25, 1.0), 0.4
+"""Accepted losses among N neighbours: from between these over √N, down to this over N."""
+FIRST_CYCLE, GROWTH = 30, 1.3
+"""Evaluations for each variable, and how each cycle is longer than the last."""
+PACE = 0.05
+SHARPNESS, MEMORY = 6, 0.9
+"""Kinds of move share the trials by this power of their gains, which fade by this a turn."""
+MOST_CELLS = 2**22
+LONGEST_TURN = 2_000
+
+
+class Annealing(Search):
+    """One row is annealed, part after part. Lanes go side by side, and rejoin after each turn."""
+
+    def __init__(self, context: Context, layout: Layout) -> None:
+        super().__init__(context)
+        self.layout = layout
+        self.parts = {i: part for i, part in enumerate(layout.parts) if part is not layout.numbers}
+        self.neighbours = sum(part.neighbours for part in self.parts.values())
+        self.variables = sum(len(part.columns) for part in self.parts.values())
+        self.patience = min(self.neighbours, 20 * self.variables)
+        self.moves: dict[int, Moves] = {}
+        self._lanes: dict[int, np.ndarray] = {}
+        self.row, self.cost, self.best = np.empty(0), math.inf, math.inf
+        self._heats = self._schedule()
+
+    def claim(self) -> float:
+        started = effort(self.context) >= lead(self.context, self.layout) / 2
+        stuck = self.context.record.counts.infeasible > self.context.record.counts.issued + 2
+        return (1 - self.layout.numeric_share) * bool(
+            (started or stuck) and best_so_far(self.context)
+        )
+
+    def turn(self) -> Iterator[Sweep]:
+        heat = next(self._heats)
+        if self.context.noisy:  # a lucky cost would block every move
+            yield (again := Batch.of(self.row[None].copy()))
+            self.cost = again.cost.item()
+        for index in self.parts:
+            yield from self._anneal(index, heat)
+
+    def _schedule(self) -> Iterator[tuple[float, float] | None]:
+        """For each turn, where its cycle starts and how far that has cooled; or None for greed."""
+        context, rng = self.context, self.context.rng
+        for cycle in itertools.count():
+            idle = 0.0
+            while idle < (self.patience if cycle == 0 else 1):
+                self._adopt()
+                before, start = self.cost, self.spent
+                yield None
+                idle = idle + self.spent - start if self.cost == before else 0
+            length = FIRST_CYCLE * self.variables * GROWTH ** min(cycle, 40)
+            # It gets about the share of what is left that it has had since it began.
+            left = 0.8 * evaluations_left(context)
+            length = left if left < 3 * length else max(length, min(left / 3, 5 * length))
+            hot, start = HOT[0] * (HOT[1] / HOT[0]) ** rng.random(), context.record.counts.issued
+            spent = self.spent
+            while (
+                done := max(
+                    self.spent - spent,
+                    0.8 * (context.record.counts.issued - start) * (length == left),
+                )
+                / length
+            ) < 1:
+                yield hot, done
+
+    def _adopt(self) -> None:
+        """Go on from the run's best, if another search has found it."""
+        found = best_so_far(self.context)
+        assert found
+        if found[1] < self.best or not len(self.row):
+            self.row, self.cost = found
+            self.best = self.cost
+
+    def _anneal(self, index: int, heat: tuple[float, float] | None) -> Iterator[Sweep]:
+        context, part = self.context, self.parts[index]
+        width = len(part.columns)
+        moves, lanes = self._prepared(index, max(1, min(context.lanes, MOST_CELLS // width)))
+        uphill = 0.0
+        if heat:
+            hot, cold = heat[0] / math.sqrt(part.neighbours), COLD / part.neighbours
+            uphill = hot * (cold / hot) ** heat[1]
+        trials = min(max(3 * width, 32 + self.spent / 50), 20 + self.spent / 2, LONGEST_TURN)
+        trials = min(trials, 2 * width) if context.noisy else trials / len(self.parts)
+        lanes["left"], lanes["cost"], lanes["best"] = (
+            max(4, trials // len(lanes)),
+            self.cost,
+            self.cost,
+        )
+        trial, current, best = np.tile(
+            self.row[part.columns].astype(part.space.dtype), (3, len(lanes), 1)
+        )
+        most = moves.most_considered(cold=uphill * part.neighbours < 1)
+        random, gained = lane_states(context.rng, len(lanes)), lanes["gained"].sum()
+        sweep = Anneal(
+            moves, trial, current, best, lanes, random, uphill, PACE, most, self._ceiling()
+        )
+        yield from embedded(sweep, part.columns, self.row)
+        leader = int(lanes["cost"].argmin())
+        self.row[part.columns], self.cost = current[leader], lanes["cost"].item(leader)
+        self.best = min(self.best, lanes["best"].min())
+        if len(lanes) > 1:
+            moves.follow(leader)
+        if len(moves.shares) > 1 and lanes["gained"].sum() > gained:
+            _share_kinds(moves, lanes)
+
+    def _prepared(self, index: int, count: int) -> tuple[Moves, np.ndarray]:
+        if len(self._lanes.get(index, ())) != count:
+            self.moves[index] = moves = self.parts[index].annealing_moves(count)
+            self._lanes[index], prior = np.zeros(count, LANE), self.context.prior
+            if prior and prior.moves and prior.space.kind == "permutation":
+                moves.shares[:] = [prior.moves[move] for move in MOVES]
+        return self.moves[index], self._lanes[index]
+
+    def _ceiling(self) -> float:
+        """Above every feasible cost so far, and below the ranks of infeasible rows."""
+        record = self.context.record
+        if not record.nearest or not record.counts.best < math.inf:
+            return math.inf
+        trials = record.table.trials[: record.kept]
+        costs = trials["cost"][(trials["violation"] == 0) & np.isfinite(trials["cost"])]
+        best = record.counts.best
+        worst = float(costs.max(initial=best))
+        return worst + ((worst - best) or abs(worst) + 1) / 2
+
+
+def _share_kinds(moves: Moves, lanes: np.ndarray) -> None:
+    """By each kind's gain for a trial. Only a turn that gains fades the older ones."""
+    kinds, least = len(moves.shares), np.array(moves.least_shares)
+    gained, tried = (lanes[name][:, :kinds].mean(axis=0) for name in ("gained", "tried"))
+    # A kind that has had few trials gets the benefit of a small gain.
+    rates = ((gained / gained.max() + 0.02) / (tried + 5)) ** SHARPNESS
+    moves.shares[:] = least + (1 - least.sum()) * rates / rates.sum()
+    lanes["gained"] *= MEMORY
+    lanes["tried"] *= MEMORY

@@ -1,0 +1,74 @@
+"""A specialist for the bits and categories of a space, which holds its other variables still."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from estima._core.protocols import Sweep
+from estima.algorithms.parts.layout import Layout
+from estima.algorithms.portfolio import Search, best_so_far, effort
+from estima.algorithms.searches.guided.search import lead
+from estima.run.context import Context
+from estima.sweeps.batch import Batch
+from estima.sweeps.embedded import embedded
+
+
+class OnChoices(Search):
+    """It works in `inner`, whose space has only the choices.
+
+    The rest of the row stays as it was at its first turn, so that its costs stay comparable.
+    """
+
+    def __init__(self, context: Context, layout: Layout) -> None:
+        super().__init__(context)
+        assert layout.choices
+        self.layout, self.columns, self.changes = (
+            layout,
+            layout.choices.columns,
+            layout.choices.neighbours,
+        )
+        self.alone = len(self.columns) == context.space.width
+        self.inner = replace(context, space=layout.choices.space, inbox=[])
+        self.inner.prior = context.prior if self.alone else None
+        self.patience = 3 * self.changes
+        self.cells, self.cost = np.empty(0), math.inf
+        """The best choices beside the held rest, whoever found them."""
+        self._held = np.empty(0)
+
+    @property
+    def due(self) -> bool:
+        """Whether the guided search has had its lead."""
+        return effort(self.context) >= lead(self.context, self.layout) and bool(
+            best_so_far(self.context)
+        )
+
+    @abstractmethod
+    def work(self) -> Iterator[Sweep]:
+        """One turn's sweeps over the choices."""
+
+    def offer(self, rows: np.ndarray, costs: np.ndarray) -> None:
+        if len(costs) and costs.min() < self.cost:
+            self.cells, self.cost = rows[costs.argmin()].copy(), float(costs.min())
+
+    def turn(self) -> Iterator[Sweep]:
+        found = best_so_far(self.context)
+        assert found
+        self._held = self._held if len(self._held) else found[0]
+        if self._has_our_rest(found[0]):
+            self.offer(
+                found[0][None, self.columns].astype(self.inner.space.dtype), np.array(found[1:])
+            )
+        self.inner.lanes, before = self.context.lanes, self.cost
+        for sweep in self.work():
+            yield from embedded(sweep, self.columns, self._held)
+            if isinstance(sweep, Batch):
+                self.offer(*sweep)
+        if self.cost < before and not self._has_our_rest(row := found[0]):
+            row[self.columns] = self.cells  # the rest has improved meanwhile
+            yield Batch.of(row[None])
+
+    def _has_our_rest(self, row: np.ndarray) -> bool:
+        return self.alone or not np.delete(row != self._held, self.columns).any()

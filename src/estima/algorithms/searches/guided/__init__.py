@@ -1,0 +1,1 @@
+"""The guided search: a model of the objective picks among many candidates."""

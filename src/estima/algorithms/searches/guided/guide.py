@@ -1,0 +1,258 @@
+"""Proposes rows from the record alone: fit, draw many candidates, and pay for the best."""
+
+import math
+
+import numpy as np
+
+from estima.algorithms.parts.layout import Layout
+from estima.algorithms.searches.guided.outlook import Outlook, Window
+from estima.algorithms.searches.guided.polishing import polished
+from estima.algorithms.searches.guided.region import FIRST_RADIUS, Region
+from estima.algorithms.searches.guided.sieve import Sieve
+from estima.algorithms.searches.guided.walls import Walls
+from estima.algorithms.searches.guided.window import ranked, window_of
+from estima.run.context import Context
+from estima.run.record import Known
+
+WINDOW, NUMERIC_WINDOW, NOISY_WINDOW, WIDEST_WINDOW = 150, 100, 200, 400
+"""Trials in a fit, whose time grows with the cube of that. Wide batches get four rounds' worth."""
+POOL, NUMERIC_POOL, SELECTED = 64, 200, 8
+"""Candidates in one round of the climb; and trials whose distribution gives as many more."""
+CURIOSITY, FRONT_CURIOSITY = 3.0, 0.6
+"""Deviations of optimism. On a discrete space, it falls to half by the end of the budget."""
+CELLS_IN_A_RADIUS = 100
+WALK_STEPS = 10
+
+
+class Guide:
+    def __init__(self, context: Context, layout: Layout) -> None:
+        self.context, self.layout, self.rng = context, layout, context.rng.spawn(1)[0]
+        numeric = layout.mostly_numbers
+        scattered = max(3, int(min(10, context.budget / 5 + 1))) if numeric else 5
+        self.region = Region(layout.variables, scattered, restarts=numeric)
+        self.outlook, self.sieve = Outlook(layout, context.noisy), Sieve(context)
+        self.walls = Walls(layout, context.rules) if context.rules.constraints else None
+        self._slack: dict[int, np.ndarray] = {}
+        """The amounts of the constraints at the window's trials, by their order."""
+
+    def propose(self, count: int) -> np.ndarray:
+        """Up to `count` new rows. Where it finds none that is feasible, the nearest to that."""
+        context, region, known = self.context, self.region, self.context.record.known()
+        region.follow(known, context.lanes)
+        self.sieve.update(known)
+        coming = min(len(context.record.pending), len(region.trail))
+        samples = np.empty((0, context.space.width))
+        with np.errstate(all="ignore"):
+            informed = len(region.trail) + coming >= region.scattered or known.costs.shape[1] > 1
+            if informed and (window := self._window(known)):
+                samples = self._promising(window, count)
+            if len(samples) < count:
+                samples = np.vstack([samples, self._scattered(count - len(samples), len(samples))])
+        return self.sieve.hand_out(self.layout.rows(samples))
+
+    def overlook_others(self) -> None:
+        """The new trials that it did not propose were another search's, so none is its failure."""
+        known = self.context.record.known()
+        new = known.rows[np.searchsorted(known.order, self.region.seen) :]
+        self.region.follow(known, self.context.lanes, self.sieve.handed_out(new))
+
+    def favourites(self) -> np.ndarray:
+        """The trials that the model takes for the best, once their noise is smoothed away."""
+        known = self.context.record.known()
+        feasible = np.flatnonzero(np.isfinite(known.costs[:, 0]) & (known.violations == 0))
+        if len(feasible) < 3:
+            return known.rows[:0]
+        # Luck gives the best draw, so a second look is centred on the first look's favourite.
+        recent = feasible[-max(NOISY_WINDOW, len(feasible) // 2) :]
+        found: dict[int, float] = {}
+        for anchor in {
+            feasible[known.costs[feasible, 0].argmin()],
+            recent[known.costs[recent, 0].argmin()],
+        }:
+            process = self.outlook.objective
+            trials = self.outlook.fit(
+                window_of(known, anchor, WIDEST_WINDOW, self.layout, process, None)
+            )
+            means = np.where(trials.violations == 0, process.fitted[:, 0], np.inf)
+            nearby = means.argsort()[: max(3, len(means) // 10)]
+            found[int(trials.order[means.argmin()])] = float(trials.costs[nearby, 0].mean())
+        return known.rows[np.searchsorted(known.order, sorted(found, key=found.__getitem__))]
+
+    def _window(self, known: Known) -> Window | None:
+        """None while there is nothing to learn from."""
+        context, layout, region = self.context, self.layout, self.region
+        if known.costs.shape[1] > 1:
+            anchor = self._on_the_front(known)
+        elif region.best:
+            anchor = min(np.searchsorted(known.order, -region.best.recency), len(known.order) - 1)
+        else:
+            return None
+        size = (
+            NOISY_WINDOW if context.noisy else NUMERIC_WINDOW if layout.mostly_numbers else WINDOW
+        )
+        size = max(size, min(4 * context.wanted, WIDEST_WINDOW))
+        cell = None if context.noisy else region.radius / CELLS_IN_A_RADIUS
+        window = window_of(known, anchor, size, layout, self.outlook.objective, cell)
+        valued = np.isfinite(window.costs).all(axis=1)
+        varied = np.ptp(window.costs[valued]) > 0 if valued[0] and valued.sum() > 1 else False
+        varied |= valued[0] and valued.sum() > 1 and (window.violations > 0).any()
+        return window if varied else None
+
+    def _on_the_front(self, known: Known) -> int:
+        """The place of the best trial under a random weighting of the objectives."""
+        best = ranked(known)[:WINDOW]
+        costs = known.costs[best]
+        rivals = np.isfinite(costs).all(axis=1) & (
+            known.violations[best] <= known.violations[best[0]]
+        )
+        if not rivals.any():
+            return int(best[0])
+        best, costs = best[rivals], costs[rivals] / 2
+        gaps = costs - costs.min(axis=0)
+        gaps /= np.maximum(gaps[gaps.argmin(axis=0)].max(axis=0), 1e-300)
+        weights = self.rng.dirichlet(np.ones(costs.shape[1]))
+        return int(best[((gaps + 0.01) * weights).max(axis=1).argmin()])
+
+    def _promising(self, window: Window, count: int) -> np.ndarray:
+        context, layout, outlook, rng = self.context, self.layout, self.outlook, self.rng
+        trials = outlook.fit(window)
+        centre = self._centre(trials)
+        if pending := [entry.row for entry in context.record.pending.values()][-WIDEST_WINDOW:]:
+            outlook.expect(layout.samples(np.array(pending)))
+        selected = trials.samples[ranked(trials)[:SELECTED]]
+        pool = layout.drawn(selected, max(SELECTED, count), rng)
+        if context.prior:  # they cost nothing unless the model favours them
+            pool = np.vstack([pool, layout.samples(context.prior.draw(SELECTED, rng))])
+        smooth = layout.numbers and trials.costs.shape[1] == 1
+        size = max(NUMERIC_POOL if layout.mostly_numbers else POOL, 3 * count)
+        rounds = 1 if smooth and layout.mostly_numbers else 2 + int(math.log(count, 8))
+        leaders = centre[None]
+        for turn in range(rounds):
+            moved = [
+                layout.moved(
+                    leader, self._slopes(leader, trials, turn > 0), size // len(leaders), rng
+                )
+                for leader in leaders
+            ]
+            pool = np.vstack([pool, *moved])
+            chosen = pool[outlook.choose(pool, count, self.sieve.test(layout.rows(pool)))]
+            if turn < rounds - 1:
+                pool, leaders = chosen, chosen[: 1 + count // 16] if len(chosen) else leaders
+        return self._polished(chosen, centre, count) if smooth else chosen
+
+    def _centre(self, trials: Window) -> np.ndarray:
+        """Also sets what a candidate has to beat, and how far its numbers may go."""
+        context, layout, outlook, region = self.context, self.layout, self.outlook, self.region
+        fitted, place = outlook.objective.fitted, 0
+        feasible = trials.violations == 0
+        if fitted.shape[1] > 1:
+            outlook.curiosity, outlook.to_beat = FRONT_CURIOSITY, fitted[feasible]
+        else:
+            rivals = np.isin(-trials.order, [visit.recency for visit in region.trail])
+            rivals &= trials.violations <= trials.violations[0]
+            if (layout.mostly_numbers or context.noisy) and rivals.any():
+                place = int(np.where(rivals, fitted[:, 0], np.inf).argmin())
+            outlook.to_beat = fitted[[place]][feasible[[place]]]
+            done = min(context.record.counts.issued / context.budget, 1)
+            outlook.curiosity = 0 if layout.mostly_numbers else CURIOSITY * (1 - done / 2)
+        if numbers := layout.numbers:
+            # Noise hides short steps. Variables that matter less may go further.
+            blur = math.sqrt(outlook.objective.noise) * outlook.objective.sizes[0]
+            radius = max(region.radius, min(blur, FIRST_RADIUS) / 2)
+            radius = FIRST_RADIUS if fitted.shape[1] > 1 else radius
+            logs = np.log(outlook.objective.weights[0])
+            numbers.confine(
+                trials.samples[place, numbers.columns], radius * np.exp((logs.mean() - logs) / 4)
+            )
+        return trials.samples[place]
+
+    def _slopes(self, sample: np.ndarray, trials: Window, sliding: bool) -> list[np.ndarray]:
+        """Of the costs. `sliding` takes out what leads into the constraints that are near."""
+        process = self.outlook.objective
+        blend = self.rng.dirichlet(np.ones(trials.costs.shape[1]))
+        slopes = process.slopes(sample, process.pulls @ blend)
+        if sliding and (amounts := self._amounts(trials)).size:
+            spreads = amounts.std(axis=0)
+            near = (spreads > 0) & (amounts[0] > -spreads)
+            wall = process.slopes(sample, process.pulls_for(amounts[:, near] @ (1 / spreads[near])))
+            into = sum(map(np.vdot, slopes, wall)) / (sum(map(np.vdot, wall, wall)) + 1e-300)
+            slopes = [slope - min(into, 0) * part for slope, part in zip(slopes, wall, strict=True)]
+        return slopes
+
+    def _amounts(self, trials: Window) -> np.ndarray:
+        amounts = np.nan_to_num(trials.constraints, posinf=0, neginf=0)
+        if self.walls:
+            self._slack = {
+                order: self._slack[order]
+                if order in self._slack
+                else self.walls.amounts(sample[None])[0]
+                for order, sample in zip(trials.order.tolist(), trials.samples, strict=True)
+            }
+            if len(set(map(len, self._slack.values()))) == 1:
+                amounts = np.hstack([amounts, list(self._slack.values())])
+        return amounts
+
+    def _polished(self, chosen: np.ndarray, centre: np.ndarray, count: int) -> np.ndarray:
+        """Each in turn, given the earlier ones. Missing ones start from the centre."""
+        layout, outlook, rng = self.layout, self.outlook, self.rng
+        assert layout.numbers
+        plane = self.walls and self.walls.plane(centre, rng)
+        kept: list[np.ndarray] = []
+        self.sieve.reserve(layout.rows(chosen))
+        # Where one fit serves many rows to save time, only as many as were wanted are polished.
+        for index in range(min(count, max(self.context.wanted, 2))):
+            options = chosen[index : index + 1]
+            start = options[0] if len(options) else centre
+            better = polished(start, layout.numbers, outlook, self.walls, plane, rng)[None]
+            if self.sieve.test(layout.rows(better))(0):
+                options = np.vstack([better, options])
+            elif self.walls and not len(options):
+                moved = layout.moved(centre, layout.flat_slopes, 1, rng)[0]
+                better = self.walls.projected(moved, rng)[None]
+                options = better if self.sieve.test(layout.rows(better))(0) else options
+            if len(options):
+                kept.append(options[outlook.merits(options).argmax() if len(options) > 1 else 0])
+                self.sieve.reserve(layout.rows(kept[-1][None]))
+                if index < count - 1:
+                    outlook.expect(kept[-1][None])
+        return np.vstack([chosen[:0], *kept, chosen[index + 1 :]])
+
+    def _scattered(self, count: int, found: int) -> np.ndarray:
+        """Random samples, moved to where the constraints hold."""
+        context, layout, rng = self.context, self.layout, self.rng
+        samples = layout.uniform(2 * count + 4, rng)
+        issued = context.record.counts.issued
+        if layout.numbers and issued < self.region.scattered and not context.record.counts.failures:
+            # The first points are drawn towards the middle, which is nearest to any optimum.
+            columns = layout.numbers.columns
+            spreads = np.where(issued + np.arange(len(samples)) < self.region.scattered, 0.5, 1)
+            spreads[0] *= issued > 0 or bool(context.record.counts.infeasible)
+            samples[:, columns] = 0.5 + (samples[:, columns] - 0.5) * spreads[:, None]
+        if self.walls and layout.numbers:
+            samples[:count] = [self.walls.projected(sample, rng) for sample in samples[:count]]
+        allowed = self.sieve.test(layout.rows(samples))
+        chosen = [
+            index
+            for index, _ in zip(filter(allowed, range(len(samples))), range(count), strict=False)
+        ]
+        if chosen or found or not self.walls:
+            return samples[chosen]
+        return self._nearer_to_feasible(samples)[None]
+
+    def _nearer_to_feasible(self, samples: np.ndarray) -> np.ndarray:
+        """Walk down the violation: from the nearest so far, while no trial has been feasible."""
+        layout, walls, record = self.layout, self.walls, self.context.record
+        assert walls
+        if record.nearest and not record.counts.improved_at:
+            samples = np.vstack([samples, layout.samples(record.nearest[1][None])])
+        for _ in range(WALK_STEPS):
+            violations = walls.amounts(samples).clip(min=0).sum(axis=1)
+            best = samples[violations.argmin()]
+            if not violations.min():
+                break
+            if layout.numbers:
+                layout.numbers.confine(
+                    best[layout.numbers.columns], np.full(len(layout.numbers.columns), FIRST_RADIUS)
+                )
+            samples = np.vstack([layout.moved(best, layout.flat_slopes, POOL // 2, self.rng), best])
+        return best

@@ -1,0 +1,178 @@
+"""What the guided search expects of a sample: its costs, its constraints, and whether it fails."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from estima.algorithms.parts.layout import Layout
+from estima.surrogates.gaussian_process import FIRST_VIEW, Belief, Prior, Process
+from estima.surrogates.warps import constraint_warps, cost_warps, unwarped
+
+FIRST_STEPS = 15
+"""Up the likelihood, in a process's first fit."""
+
+
+class Window(NamedTuple):
+    """The trials that the processes learn from. The first has a value, and is the best."""
+
+    samples: np.ndarray
+    costs: np.ndarray
+    violations: np.ndarray
+    constraints: np.ndarray
+    order: np.ndarray
+    draws: np.ndarray
+
+    def only(self, chosen: np.ndarray) -> "Window":
+        return Window(*(column[chosen] for column in self))
+
+
+def log_improvement(gain: np.ndarray, deviation: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Log expected improvement (Ament and others, 2023), less a constant; and its derivatives."""
+    from scipy.special import erfcx
+
+    score = np.minimum(np.maximum(gain / deviation, -1e4), 25)
+    mills = math.sqrt(math.pi / 2) * erfcx(-score / math.sqrt(2))
+    scaled = deviation * (1 + score * mills)
+    return np.log(scaled) - score * score / 2, mills / scaled, 1 / scaled
+
+
+class Outlook:
+    """`curiosity` is how many deviations of optimism a sample gets; None for expected gain."""
+
+    def __init__(self, layout: Layout, noisy: bool) -> None:
+        self.layout, self.curiosity = layout, 0.0
+        self._spreads = _spreads(layout)
+        prior = _prior(layout, self._spreads)
+        noise = Belief(-1, 2) if noisy else prior.noise
+        self.objective = Process(layout.views, prior._replace(noise=noise))
+        # Constraints are often sums, and must be known far more exactly than the costs.
+        linear = Belief(5, 1.5)
+        self._constraints = Process(
+            layout.views, prior._replace(noise=Belief(-14, 2), linear=linear)
+        )
+        self._failures = Process(layout.views, prior._replace(noise=Belief(-4, 2)))
+        self.constraints: Process | None = None
+        self.failures: Process | None = None
+        self.to_beat = np.empty((0, 1))
+        """The best feasible predictions: one, a front, or none."""
+
+    def fit(self, window: Window) -> Window:
+        """Returns the trials that have values, as `objective.fitted` does."""
+
+        def fitted(process: Process, trials: Window, warps: object) -> Process:
+            steps = (2 if self.layout.numbers else 1) if process.fits else FIRST_STEPS
+            process.fit(trials.samples, warps, steps, trials.draws)  # type: ignore[arg-type]
+            return process
+
+        valued = np.isfinite(window.costs).all(axis=1)
+        self.failures = self.constraints = None
+        if not valued.all():
+            signs = np.where(valued, -1.0, 1.0)[:, None]
+            self.failures = fitted(self._failures, window, unwarped(signs))
+        measured = np.isfinite(window.constraints).all(axis=1)
+        if window.constraints.size and measured.sum() > 1:
+            trials = window.only(measured)
+            self.constraints = fitted(
+                self._constraints, trials, constraint_warps(trials.constraints)
+            )
+        trials = window.only(valued)
+        fitted(self.objective, trials, cost_warps(trials.costs))
+        return trials
+
+    def shares(self) -> np.ndarray:
+        """How much each view adds to the distance between two random samples."""
+        logs = self.objective.logs[FIRST_VIEW:][: len(self._spreads)]
+        return self._spreads * np.exp(logs)
+
+    def expect(self, samples: np.ndarray) -> None:
+        """These are being evaluated, so there is nothing more to learn or to gain near them."""
+        means = self.objective.believe(samples)
+        self._raise_bar(means[self._log_chances(samples) > math.log(0.5)])
+
+    def merits(self, samples: np.ndarray) -> np.ndarray:
+        return self._merits(*self.objective.predict(samples)) + self._log_chances(samples)
+
+    def choose(self, samples: np.ndarray, count: int, allowed: Callable[[int], bool]) -> list[int]:
+        """The indices of the best samples, each given that the earlier ones will be known."""
+        means, covariance = self.objective.predict(samples, joint=count > 1)
+        variances = covariance.diagonal().clip(min=1e-12) if count > 1 else covariance
+        chances, to_beat = self._log_chances(samples), self.to_beat
+        explained, unseen, chosen = np.empty((count, len(samples))), np.ones(len(samples), bool), []
+        for turn in range(count):
+            for index in np.argsort(-self._merits(means, variances) - chances).tolist():
+                if unseen[index]:
+                    unseen[index] = False
+                    if allowed(index):
+                        chosen.append(index)
+                        break
+            if len(chosen) in (turn, count):
+                break
+            column = covariance[index] - explained[:turn, index] @ explained[:turn]
+            explained[turn] = column / math.sqrt(variances[index] + self.objective.noise + 1e-8)
+            variances = (variances - explained[turn] ** 2).clip(min=1e-12)
+            if chances[index] > math.log(0.5):
+                self._raise_bar(means[[index]])
+        self.to_beat = to_beat
+        return chosen
+
+    def _raise_bar(self, means: np.ndarray) -> None:
+        if len(self.to_beat):
+            joined = np.vstack([self.to_beat, means])
+            self.to_beat = joined if joined.shape[1] > 1 else joined.min(keepdims=True)
+
+    def _merits(self, means: np.ndarray, variances: np.ndarray) -> np.ndarray:
+        deviations = np.sqrt(variances)[:, None] * self.objective.sizes
+        if not len(self.to_beat):  # nothing is feasible yet
+            return np.log(deviations[:, 0]) / 2
+        if not self.curiosity:
+            return log_improvement(self.to_beat[0] - means, deviations)[0][:, 0]
+        # By how much it may lead the front's nearest point, in its best objective.
+        hopes = means - self.curiosity * deviations
+        return (self.to_beat[:, None] - hopes).max(axis=2).min(axis=0)
+
+    def _log_chances(self, samples: np.ndarray) -> np.ndarray:
+        """That a sample is feasible, and gives a value."""
+        from scipy.special import log_ndtr
+
+        total = np.zeros(len(samples))
+        for process in (self.constraints, self.failures):
+            if process:
+                means, variances = process.predict(samples)
+                doubts = np.sqrt(variances + process.noise)[:, None] * process.sizes
+                total += log_ndtr(-means / doubts).sum(axis=1)
+        return total
+
+
+def _spreads(layout: Layout) -> np.ndarray:
+    """Each view's mean distance between uniform samples, at weights of 1."""
+    samples = layout.uniform(32, np.random.default_rng(0))
+    features = [view.describe(samples) for view in layout.views]
+    pairs = zip(layout.views, features, strict=True)
+    return np.array([view.distances(own, own, np.ones(view.terms)).mean() for view, own in pairs])
+
+
+def _prior(layout: Layout, spreads: np.ndarray) -> Prior:
+    """Numbers are taken to vary smoothly over short distances, and choices to add up roughly."""
+
+    def blend(discrete: float, numeric: float) -> float:
+        return discrete + layout.numeric_share * (numeric - discrete)
+
+    distance = blend(1.5, 7.5)  # between uniform samples, squared
+    views, relevances, remaining = [], [], iter(spreads)
+    for part in layout.parts:
+        share = len(part.columns) / layout.variables / len(part.views)
+        for _ in part.views:
+            views.append(Belief(math.log(distance * share / max(next(remaining), 1e-3)), 2))
+            # Among many discrete variables, few trials cannot tell which matter more.
+            relevances.append(
+                2 if part is layout.numbers else max(0.5, min(2, 12 / layout.variables))
+            )
+    return Prior(
+        noise=Belief(blend(-4, -10), blend(3, 4)),
+        linear=Belief(blend(0, -4), 2),
+        quadratic=Belief(blend(-3, -6), 2),
+        views=views,
+        relevances=relevances,
+    )

@@ -1,0 +1,91 @@
+"""Where the guided search looks: around which trial, and how far."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from estima.run.record import Known
+
+FIRST_RADIUS, MOST_RADIUS, LEAST_RADIUS, GROWTH = 0.4, 0.8, 0.005, 1.5
+"""Of the trust region for numbers, as a share of each range; much as in TuRBO."""
+LEAST_GAIN = 1e-3
+"""A gain below this share of the way from the descent's median to its best widens nothing."""
+PATIENCE = 100
+"""On a discrete space, the centre is the best of so many latest trials."""
+
+
+class Visit(NamedTuple):
+    """Better ones sort first, and among equals the later, so that plateaus are crossed."""
+
+    violation: float
+    cost: float
+    recency: int
+
+
+class Region:
+    """It follows the record trial by trial, and so needs nothing else.
+
+    With `restarts`, a descent ends once its radius has shrunk, and the next begins with
+    `scattered` random trials. Otherwise the centre expires.
+    """
+
+    def __init__(self, variables: int, scattered: int, restarts: bool) -> None:
+        self.scattered, self._restarts, self._variables = scattered, restarts, variables
+        self.radius, self.descents, self.seen = FIRST_RADIUS, 0, 0
+        self.trail: list[Visit] = []
+        """The trials of this descent that gave a value."""
+        self.best: Visit | None = None
+        self._record = Visit(np.inf, np.inf, 0)
+
+    def follow(self, known: Known, lanes: int, own: np.ndarray | None = None) -> None:
+        """Take the new trials. Of those that are not `own`, only a new record counts."""
+        new = np.arange(np.searchsorted(known.order, self.seen), len(known.order))
+        if not len(new):
+            return
+        self.seen = int(known.order[-1]) + 1
+        foreign = new[:0] if own is None else new[~own]
+        for place in new if own is None else new[own]:
+            self._see(self._visit(known, place), lanes)
+        if len(foreign):
+            best = foreign[np.lexsort((known.costs[foreign, 0], known.violations[foreign]))[0]]
+            self._adopt(self._visit(known, best))
+
+    @staticmethod
+    def _visit(known: Known, place: int) -> Visit:
+        cost = known.costs.item(place, 0)
+        violation = known.violations.item(place) if np.isfinite(cost) else np.inf
+        return Visit(violation, cost, -known.order.item(place))
+
+    def _see(self, visit: Visit, lanes: int) -> None:
+        if len(self.trail) >= self.scattered:
+            # One round of a batch is one failure, however wide it is.
+            shrinking = 0.5 ** (1 / max(4, self._variables / 2, lanes))
+            gained = self._is_gain(visit, self.best)
+            self.radius = min(self.radius * (GROWTH if gained else shrinking), MOST_RADIUS)
+        if visit.violation < np.inf:
+            self._append(visit)
+        if self.radius < LEAST_RADIUS:
+            self.radius = FIRST_RADIUS
+            if self._restarts:
+                self.trail, self.best, self.descents = [], None, self.descents + 1
+
+    def _adopt(self, visit: Visit) -> None:
+        improves = visit[:2] < self._record[:2]
+        here = self.best == self._record or not self.descents
+        if improves and (here or self._is_gain(visit, self._record)):
+            self._append(visit)
+        elif improves:  # a polish of an earlier descent's end
+            self._record = visit
+
+    def _append(self, visit: Visit) -> None:
+        self.trail.append(visit)
+        self._record, self.best = min(self._record, visit), min(self.best or visit, visit)
+        if not self._restarts and len(self.trail) > PATIENCE and self.trail.pop(0) == self.best:
+            self.best = min(self.trail)
+
+    def _is_gain(self, visit: Visit, best: Visit | None) -> bool:
+        if best is None or not visit[:2] < best[:2]:
+            return False
+        costs = sorted(each.cost for each in self.trail[-PATIENCE:]) or [best.cost]
+        least = LEAST_GAIN * (costs[len(costs) // 2] - visit.cost)
+        return best.violation > 0 or best.cost - visit.cost > least

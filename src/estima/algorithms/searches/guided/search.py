@@ -1,0 +1,110 @@
+"""The guided search: on its own, and as the first member of the default's portfolio."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from estima._core.errors import SettingError
+from estima.algorithms.base import Algorithm
+from estima.algorithms.findings import Findings
+from estima.algorithms.parts.layout import KINDS, Layout
+from estima.algorithms.portfolio import Search, best_so_far, horizon
+from estima.algorithms.searches.enumeration import until_enumerated
+from estima.algorithms.searches.guided.guide import Guide
+from estima.run.context import Context
+from estima.run.threads import ONE_THREAD
+from estima.spaces import Space
+
+MOST_CELLS = 100_000
+"""Variables times their choices, or items squared. Beyond it, a fit takes too long."""
+MOST_VARIABLES = 5_000
+FITS = 100
+"""Up to so many trials, each has a fit of its own. Then a fit serves one more for as many more."""
+MOST_SERVED = 64
+LEAD, WIDE = 1_000, 200
+"""In a run of up to so many evaluations, on up to so many variables, it has the main claim."""
+FRUITLESS_TURN = 50
+"""A turn that yields nothing to evaluate costs the time of so many evaluations."""
+
+
+def is_within_reach(layout: Layout) -> bool:
+    cells = sum(part.neighbours for part in layout.parts)
+    return cells <= MOST_CELLS and layout.space.width <= MOST_VARIABLES
+
+
+def lead(context: Context, layout: Layout) -> float:
+    """How many evaluations are the guided search's. A large budget means a cheap objective."""
+    narrow = min(1.0, WIDE / max(layout.variables, 1)) ** 2
+    return LEAD * min(1.0, LEAD / horizon(context)) ** 0.4 * narrow
+
+
+class Guiding(Search):
+    """On a space beyond its reach, it only draws uniform rows until one has a value."""
+
+    def __init__(self, context: Context, layout: Layout) -> None:
+        super().__init__(context)
+        self.layout, self.patience = layout, 10 + min(layout.variables, 50)
+        self.guide = Guide(context, layout) if layout.parts and is_within_reach(layout) else None
+        self._followed = self._wasted = 0
+        if self.guide:
+            context.spare_rows, context.favourites = self.rows, self.guide.favourites
+
+    def claim(self) -> float:
+        if not self.guide:
+            return 1e-9 if best_so_far(self.context) else 1
+        own = lead(self.context, self.layout) / (3 if self.layout.mostly_numbers else 1)
+        return min(1.0, own / (1 + self.spent + self._wasted)) ** 6 + 1e-9
+
+    def rows(self, count: int) -> np.ndarray:
+        context, guide = self.context, self.guide
+        if not guide:
+            return context.space.sample(count, context.rng)
+        with ONE_THREAD:
+            if self._followed != context.proposals and self.spent:
+                guide.overlook_others()
+            return guide.propose(count)
+
+    def turn(self) -> Iterator[np.ndarray]:
+        context = self.context
+        haste = max(1.0, horizon(context) / LEAD / 5) ** 0.5
+        served = min(
+            1 + int(self.spent * haste / FITS / (1 + self.layout.numeric_share)), MOST_SERVED
+        )
+        rows, issued = self.rows(max(context.wanted, served)), context.record.counts.issued
+        yield rows if len(rows) else context.space.sample(context.wanted, context.rng)
+        self._wasted += FRUITLESS_TURN * (context.record.counts.issued == issued)
+        self._followed = context.proposals
+
+
+@dataclass(frozen=True)
+class Guided(Algorithm):
+    """Fits a Gaussian process to the trials so far, and evaluates the candidates that it favours.
+
+    The candidates are variations of a good trial, and samples of a distribution of the best ones.
+    It keeps no plan, so it uses every result, however and whenever that arrives.
+    """
+
+    kinds = KINDS
+
+    def check(self, space: Space) -> None:
+        super().check(space)
+        if not is_within_reach(Layout(space)):
+            raise SettingError(
+                f"Guided takes up to {MOST_VARIABLES:,} variables with {MOST_CELLS:,} choices in "
+                f"all, and orders of {int(MOST_CELLS**0.5)} items; leave the algorithm out for {space}"
+            )
+
+    def search(self, context: Context) -> Iterator[np.ndarray]:
+        guiding = Guiding(context, Layout(context.space))
+        context.describe = Findings(guiding).model
+        return until_enumerated(context, self._turns(guiding))
+
+    @staticmethod
+    def _turns(guiding: Guiding) -> Iterator[np.ndarray]:
+        context = guiding.context
+        while True:
+            issued = context.record.counts.issued
+            context.inbox.clear()
+            yield from guiding.turn()
+            guiding.spent += context.record.counts.issued - issued

@@ -1,1 +1,0 @@
-"""The default for integers and mixed spaces: a joint model, a surrogate, and local refinement."""

@@ -1,0 +1,154 @@
+"""Ways to measure how far apart two samples are. A squared distance is a weighted sum of terms."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+
+from estima._core.kernel import kernel
+from estima._core.machine import count_ones
+
+
+class View(ABC):
+    """`describe` turns samples into features, with a row for each sample."""
+
+    def __init__(self, describe: Callable[[np.ndarray], np.ndarray], terms: int) -> None:
+        self.describe, self.terms = describe, terms
+        """Each term has a weight of its own."""
+
+    @abstractmethod
+    def distances(self, left: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """From each row of features on the left to each on the right."""
+
+    @abstractmethod
+    def shares(
+        self, features: np.ndarray, pulls: np.ndarray, distances: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        """Each term's part of the `distances` among the features, times `pulls`, summed."""
+
+    @abstractmethod
+    def slopes(
+        self, features: np.ndarray, pulls: np.ndarray, at: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        """How the distances to the features, times `pulls` and summed, change around `at`."""
+
+
+class Coordinates(View):
+    """Features are numbers. A slope is a derivative."""
+
+    def distances(self, left: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        left, right = left - right[0], right - right[0]  # or short distances would cancel out
+        distances = (left * (-2 * weights)) @ right.T
+        distances += (left**2 @ weights)[:, None]
+        distances += right**2 @ weights
+        return np.abs(distances, out=distances)
+
+    def shares(
+        self, features: np.ndarray, pulls: np.ndarray, distances: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        features = features - features[0]
+        totals = pulls.sum(axis=0) + pulls.sum(axis=1)
+        return weights * (totals @ features**2 - 2 * (features * (pulls @ features)).sum(axis=0))
+
+    def slopes(
+        self, features: np.ndarray, pulls: np.ndarray, at: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        return 2 * weights * (pulls @ (at - features))
+
+
+class Codes(View):
+    """Features are codes, which are equal or not. A slope belongs to a variable and a code."""
+
+    def __init__(self, describe: Callable[[np.ndarray], np.ndarray], terms: int, most: int) -> None:
+        super().__init__(describe, terms)
+        self._most = most
+
+    def distances(self, left: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        distances = np.empty((len(left), len(right)))
+        _mismatches(np.ascontiguousarray(left), np.ascontiguousarray(right), weights, distances)
+        return distances
+
+    def shares(
+        self, features: np.ndarray, pulls: np.ndarray, distances: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        shares = np.zeros(self.terms)
+        _mismatch_shares(np.ascontiguousarray(features), pulls, shares)
+        return weights * shares
+
+    def slopes(
+        self, features: np.ndarray, pulls: np.ndarray, at: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        cells = (features + self._most * np.arange(self.terms)).astype(np.intp)
+        table = np.bincount(cells.ravel(), np.repeat(pulls, self.terms), self.terms * self._most)
+        table = table.reshape(self.terms, -1)
+        return (table.mean(axis=1, keepdims=True) - table) * weights[:, None]
+
+
+class Flags(View):
+    """Features are bits, packed in words, under one weight. A slope is that of setting a bit."""
+
+    def __init__(self, describe: Callable[[np.ndarray], np.ndarray]) -> None:
+        super().__init__(describe, 1)
+
+    def distances(self, left: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        distances = np.empty((len(left), len(right)))
+        _differing_bits(left, right, weights[0], left is right, distances)
+        return distances
+
+    def shares(
+        self, features: np.ndarray, pulls: np.ndarray, distances: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        return np.array([np.vdot(pulls, distances)])
+
+    def slopes(
+        self, features: np.ndarray, pulls: np.ndarray, at: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        totals = np.zeros(64 * features.shape[1])
+        _pull_on_bits(features, at, pulls, totals)
+        own = np.unpackbits(at.view(np.uint8), bitorder="little")
+        return weights[0] * (pulls.sum() - 2 * totals) * (1 - 2.0 * own)
+
+
+@kernel(fastmath=True)
+def _mismatches(left: np.ndarray, right: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(left)):
+        for j in range(len(right)):
+            first, second, total = left[i], right[j], 0.0
+            for term in range(len(weights)):
+                total += weights[term] * (first[term] != second[term])
+            out[i, j] = total
+
+
+@kernel(fastmath=True)
+def _mismatch_shares(codes: np.ndarray, pulls: np.ndarray, shares: np.ndarray) -> None:
+    for i in range(len(codes)):
+        for j in range(i):
+            first, second, pull = codes[i], codes[j], pulls[i, j] + pulls[j, i]
+            for term in range(len(shares)):
+                shares[term] += pull * (first[term] != second[term])
+
+
+@kernel
+def _differing_bits(
+    left: np.ndarray, right: np.ndarray, weight: float, same: bool, out: np.ndarray
+) -> None:
+    for i in range(len(left)):
+        for j in range(i + 1 if same else len(right)):
+            first, second, total = left[i], right[j], 0
+            for word in range(len(first)):
+                total += count_ones(first[word] ^ second[word])
+            out[i, j] = weight * total
+            if same:
+                out[j, i] = weight * total
+
+
+@kernel
+def _pull_on_bits(words: np.ndarray, at: np.ndarray, pulls: np.ndarray, totals: np.ndarray) -> None:
+    """For each bit, sum the pulls of the rows that differ there from `at`: they are few."""
+    for row in range(len(words)):
+        for word in range(len(at)):
+            rest = words[row, word] ^ at[word]
+            while rest:
+                below = rest - np.uint64(1)
+                totals[64 * word + count_ones(~rest & below)] += pulls[row]
+                rest &= below
