@@ -49,7 +49,8 @@ def default_for(space: Space, noisy: bool = False) -> Algorithm:
     return PIPE() if PIPE.works_on(space) else RandomSearch()
 
 
-def specialists(context: Context, layout: Layout, findings: Findings) -> list[Search]:
+def specialists(guiding: Guiding, findings: Findings) -> list[Search]:
+    context, layout = guiding.context, guiding.layout
     searches: list[Search] = []
     if layout.numeric_share < 1 and layout.parts:
         searches.append(annealing := Annealing(context, layout))
@@ -62,21 +63,19 @@ def specialists(context: Context, layout: Layout, findings: Findings) -> list[Se
     ):
         searches.append(Averaging(context, layout))
         if not context.noisy:
-            findings.factorising, findings.mixing = (
-                Factorising(context, layout),
-                Mixing(context, layout),
-            )
+            findings.factorising = Factorising(context, layout)
+            findings.mixing = Mixing(context, layout, findings.factorising)
             searches += [findings.factorising, findings.mixing]
     if layout.numbers:
-        searches.append(Adapting(context, layout))
+        searches.append(Adapting(guiding))
         if not context.noisy and not layout.numbers.space.whole.all():
-            searches += [Lines(context, layout), Descents(context, layout)]
+            searches += [Lines(guiding), Descents(guiding)]
     return searches
 
 
 def _shared(guiding: Guiding, findings: Findings) -> Iterator[Any]:
     context = guiding.context
-    for search in share_effort(context, [guiding, *specialists(context, guiding.layout, findings)]):
+    for search in share_effort(context, [guiding, *specialists(guiding, findings)]):
         context.inbox.clear()  # they all read the record
         yield from search.turn()
 

@@ -11,16 +11,17 @@ from estima.run.context import Context
 
 BONUS = 20
 """A search whose gains lead all others' gets this many times its claim."""
-FIRST_MERIT = 0.5
-FREE_EFFORT = 0.1
+FREE_EFFORT = 0.25
 """A repeated or infeasible proposal costs no evaluation, but time."""
-LONG_MEMORY = 0.2
+LONG_MEMORY = 0.5
 """A success also lasts for this share of all that its search has spent."""
 
 
 class Search(ABC):
     """One member of a portfolio."""
 
+    first_merit = 0.5
+    """From 0 to 1. One that gains only after a long investment starts with none."""
     patience: float
     """Over so many of its evaluations without a gain, its merit falls to a third."""
 
@@ -69,7 +70,7 @@ def share_effort(context: Context, searches: Sequence[Search]) -> Iterator[Searc
     size for each evaluation compares with the latest gains of all, so no scale is assumed.
     """
     count, clock, usual = len(searches), 0.0, None
-    used, idle, merits = [0.0] * count, [0.0] * count, [FIRST_MERIT] * count
+    used, idle, merits = [0.0] * count, [0.0] * count, [search.first_merit for search in searches]
     while True:
         claims = [search.claim() for search in searches]
         index = min(

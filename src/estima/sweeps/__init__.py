@@ -15,7 +15,9 @@ _AS_KERNEL = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
 
 def _method(function: Any) -> Any:
     name = function.__name__.lstrip("_")
-    return overload_method(types.BaseNamedTuple, name, jit_options=_AS_KERNEL, strict=False)(function)
+    return overload_method(types.BaseNamedTuple, name, jit_options=_AS_KERNEL, strict=False)(
+        function
+    )
 
 
 @_method

@@ -17,10 +17,13 @@ from estima.sweeps.anneal import LANE, Anneal, Moves
 from estima.sweeps.batch import Batch
 from estima.sweeps.embedded import embedded
 
-HOT, COLD = (0.25, 1.0), 0.4
-"""Accepted losses among N neighbours: from between these over √N, down to this over N."""
-FIRST_CYCLE, GROWTH = 30, 1.3
+LEAST_HEAT, MOST_HEAT, COLD = 0.1, 2.0, 0.4
+"""Accepted losses among N neighbours: from the heat over √N, down to the last over N."""
+GOLDEN = (5**0.5 - 1) / 2
+"""Steps of this size spread the cycles' heats evenly over their range, from the least."""
+FIRST_CYCLE, GROWTH = 20, 1.25
 """Evaluations for each variable, and how each cycle is longer than the last."""
+LAST_SHARE = 0.9
 PACE = 0.05
 SHARPNESS, MEMORY = 6, 0.9
 """Kinds of move share the trials by this power of their gains, which fade by this a turn."""
@@ -60,28 +63,29 @@ class Annealing(Search):
 
     def _schedule(self) -> Iterator[tuple[float, float] | None]:
         """For each turn, where its cycle starts and how far that has cooled; or None for greed."""
-        context, rng = self.context, self.context.rng
+        counts = self.context.record.counts
+        yield from self._greed(self.patience)
         for cycle in itertools.count():
-            idle = 0.0
-            while idle < (self.patience if cycle == 0 else 1):
-                self._adopt()
-                before, start = self.cost, self.spent
-                yield None
-                idle = idle + self.spent - start if self.cost == before else 0
             length = FIRST_CYCLE * self.variables * GROWTH ** min(cycle, 40)
-            # It gets about the share of what is left that it has had since it began.
-            left = 0.8 * evaluations_left(context)
-            length = left if left < 3 * length else max(length, min(left / 3, 5 * length))
-            hot, start = HOT[0] * (HOT[1] / HOT[0]) ** rng.random(), context.record.counts.issued
-            spent = self.spent
-            while (
-                done := max(
-                    self.spent - spent,
-                    0.8 * (context.record.counts.issued - start) * (length == left),
-                )
-                / length
-            ) < 1:
-                yield hot, done
+            left = evaluations_left(self.context)
+            heat = LEAST_HEAT * (MOST_HEAT / LEAST_HEAT) ** (cycle * GOLDEN % 1)
+            spent, issued, last = self.spent, counts.issued, left < 2 * length
+            # The last cycle ends with the budget, however much of that the others take.
+            while (done := (counts.issued - issued) / (LAST_SHARE * left) if last else 0) < 1:
+                if (done := max(done, (self.spent - spent) / (2 * left if last else length))) >= 1:
+                    break
+                yield heat, done
+            yield from self._greed(1, adopt=False)
+            self._adopt()
+
+    def _greed(self, patience: float, adopt: bool = True) -> Iterator[None]:
+        idle = 0.0
+        while idle < patience:
+            if adopt:
+                self._adopt()
+            before, start = self.cost, self.spent
+            yield None
+            idle = idle + self.spent - start if self.cost == before else 0
 
     def _adopt(self) -> None:
         """Go on from the run's best, if another search has found it."""
@@ -97,7 +101,8 @@ class Annealing(Search):
         moves, lanes = self._prepared(index, max(1, min(context.lanes, MOST_CELLS // width)))
         uphill = 0.0
         if heat:
-            hot, cold = heat[0] / math.sqrt(part.neighbours), COLD / part.neighbours
+            cold = COLD / part.neighbours
+            hot = max(heat[0] / math.sqrt(part.neighbours), 2 * cold)
             uphill = hot * (cold / hot) ** heat[1]
         trials = min(max(3 * width, 32 + self.spent / 50), 20 + self.spent / 2, LONGEST_TURN)
         trials = min(trials, 2 * width) if context.noisy else trials / len(self.parts)

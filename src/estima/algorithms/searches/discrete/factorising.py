@@ -15,15 +15,19 @@ from estima.algorithms.searches.guided.search import lead
 from estima.run.context import Context
 from estima.solvers.term_solver import TermSolver
 from estima.surrogates.polynomial import Polynomial
+from estima.sweeps.climb import Climb
 from estima.sweeps.lockstep import Routine, lockstep
 
 CUBES = 10
-FIRST_PASS, PROMISING, COSTLY, UNLIKELY = 1e3, 50.0, 1.0, 0.1
+FIRST_PASS, PROMISING, COSTLY, UNLIKELY = 1e3, 200.0, 0.2, 0.02
 """Claims: all evaluations, nearly all, a fair share, and a trickle."""
-CHEAP_SEARCH = 3.25
-"""A sparse sum is found within about this many times m·ln m probes, for m single changes."""
+CHEAP_SEARCH, LONG_SEARCH = 3.5, 7.0
+"""A sum of few terms is found within about so many times m·ln m evaluations, for m single changes.
+One that looks like taking longer is as quickly solved by the others."""
 HIGH_ORDER = 7
 """Terms this large mostly come from a hierarchy or a curved scale, and then never end."""
+DENSE = 2.5
+"""Where probes of so few changes fail, only a sum of pairs can be learned."""
 IDLE_SOLVES = 12
 
 
@@ -38,11 +42,22 @@ class Factorising(OnChoices):
         """Set once every single change is in it."""
         self._recalling = bool(self.inner.prior and self.inner.prior.groups)
         self._solver: TermSolver | None = None
+        self._probe_size = math.sqrt(len(self.columns))
         self._turns = self._all_turns()
 
     @property
     def exact(self) -> bool:
         return bool(self.prober and self.prober.finished and not self.prober.failed)
+
+    @property
+    def found_a_hierarchy(self) -> bool:
+        """Few variables interact, but in ever larger groups."""
+        prober = self.prober
+        return bool(prober and prober.largest_order >= HIGH_ORDER and prober.probe_size > DENSE)
+
+    @property
+    def under_way(self) -> bool:
+        return self.weight > UNLIKELY and self.prober is not None
 
     def claim(self) -> float:
         context, changes = self.context, self.changes
@@ -51,12 +66,17 @@ class Factorising(OnChoices):
         # It begins where it can finish, or where its one pass is all that the run can afford.
         search = CHEAP_SEARCH * changes * math.log(changes + 1)
         left, first = evaluations_left(context), lead(context, self.layout)
-        affordable = left > 2 * search or (first < changes < 0.8 * left)
+        affordable = left > search or (first < len(self.columns) and changes < left)
         due = effort(context) >= min(first, 2 * changes) and context.record.counts.best < math.inf
         return self.weight * (affordable and due)
 
     def work(self) -> Iterator[Sweep]:
-        if routines := next(self._turns, None):
+        if not self.spent and not self._recalling and self.inner.lanes == 1:
+            # Around a local optimum, a sum has the fewest terms. One pass solves a separable one.
+            rows, costs = self.cells[None].copy(), np.array([self.cost])
+            yield Climb.of(rows, costs, self.inner.space, self.context.rng)
+            self.offer(rows, costs)
+        elif routines := next(self._turns, None):
             yield from lockstep(routines)
         else:
             self.weight = 0
@@ -83,12 +103,22 @@ class Factorising(OnChoices):
             end = context.proposals + changes
             yield [self._probe(prober, end) for _ in range(context.lanes)]
             turns += 1
-            overrun = min(prober.probes / (CHEAP_SEARCH * changes * math.log(changes + 1)), 2)
-            self.weight = max(COSTLY, PROMISING / (1 + overrun**12))
-            if prober.largest_order >= HIGH_ORDER:
-                self.weight = UNLIKELY
+            self.weight = self._worth(prober)
         if not prober.failed:
             yield from self._solve_on()
+
+    def _worth(self, prober: Prober) -> float:
+        """Its claim, by what the whole search now seems to cost."""
+        n, pairs = len(self.columns), sum(map(len, prober.neighbours.values())) / 2
+        self._probe_size += (min(prober.probe_size, n) - self._probe_size) / 3
+        # Probes of this size fail half of the time, which tells how many pairs are missing.
+        missing = math.log(2) * (n / self._probe_size) ** 2
+        rest = missing * max(self.spent - 2 * self.changes, 0) / (pairs + 1)
+        endless = prober.largest_order >= (HIGH_ORDER if prober.probe_size > DENSE else 3)
+        if endless or rest > evaluations_left(self.context):
+            return UNLIKELY
+        overrun = (self.spent + rest) / (LONG_SEARCH * self.changes * math.log(self.changes + 1))
+        return max(COSTLY, PROMISING / (1 + min(overrun, 2) ** 24))
 
     def _solve_on(self) -> Iterator[list[Routine]]:
         """A wide sum is not solved at once, and more work on it costs almost no evaluations."""

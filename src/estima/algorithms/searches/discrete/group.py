@@ -22,6 +22,8 @@ class OnChoices(Search):
     The rest of the row stays as it was at its first turn, so that its costs stay comparable.
     """
 
+    first_merit = 0.0
+
     def __init__(self, context: Context, layout: Layout) -> None:
         super().__init__(context)
         assert layout.choices

@@ -8,27 +8,37 @@ import numpy as np
 from estima._core.protocols import Sweep
 from estima.algorithms.parts.layout import Layout
 from estima.algorithms.portfolio import evaluations_left
+from estima.algorithms.searches.discrete.factorising import Factorising
 from estima.algorithms.searches.discrete.group import OnChoices
 from estima.algorithms.textbook.p3 import Pyramid
 from estima.run.context import Context
 
 TURNS_BETWEEN_ADOPTIONS = 8
-CLIMBS = 100
+HIERARCHY, USUAL, BESIDE_A_SUM = 50.0, 2.0, 0.1
+"""Claims, by what factorising has found: where that works, it finds the groups sooner."""
+CLIMBS = 250
 """It has a full claim with the budget for so many climbs, and none with a fifth of that."""
 
 
 class Mixing(OnChoices):
     """Needs only ranks, and finds hierarchies of groups."""
 
-    def __init__(self, context: Context, layout: Layout) -> None:
+    def __init__(self, context: Context, layout: Layout, factorising: Factorising) -> None:
         super().__init__(context, layout)
+        self._factorising = factorising
         self.pyramid = Pyramid(self.inner, wary=True)
         self._own_best, self._turns = math.inf, 0
         self.patience = 20 * self.changes
 
     def claim(self) -> float:
+        if self._factorising.found_a_hierarchy:
+            return HIERARCHY
         affordable = (self.spent + evaluations_left(self.context)) / (CLIMBS * self.changes)
-        return min(affordable, 1) ** 2 * (affordable > 0.2 and self.due)
+        return (
+            min(affordable, 1) ** 2
+            * (affordable > 0.2 and self.due)
+            * (BESIDE_A_SUM if self._factorising.under_way else USUAL)
+        )
 
     def work(self) -> Iterator[Sweep]:
         batch = yield from self.pyramid.newcomers()

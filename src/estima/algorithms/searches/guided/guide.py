@@ -25,8 +25,8 @@ WALK_STEPS = 10
 
 
 class Guide:
-    def __init__(self, context: Context, layout: Layout) -> None:
-        self.context, self.layout, self.rng = context, layout, context.rng.spawn(1)[0]
+    def __init__(self, context: Context, layout: Layout, rng: np.random.Generator) -> None:
+        self.context, self.layout, self.rng = context, layout, rng
         numeric = layout.mostly_numbers
         scattered = max(3, int(min(10, context.budget / 5 + 1))) if numeric else 5
         self.region = Region(layout.variables, scattered, restarts=numeric)

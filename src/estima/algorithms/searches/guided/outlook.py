@@ -13,6 +13,17 @@ from estima.surrogates.warps import constraint_warps, cost_warps, unwarped
 FIRST_STEPS = 15
 """Up the likelihood, in a process's first fit."""
 
+# The prior, each for a wholly discrete space and for a wholly numeric one.
+DISTANCE = 1.5, 7.5
+"""Between uniform samples, squared, in length scales."""
+NOISE, LINEAR, QUADRATIC = (-4, -10), (0, -12), (-3, -12)
+"""Logarithms of their variances, beside Matérn's of 1."""
+RELEVANCE = 0.5, 2
+"""How far the logarithms of single variables' weights spread."""
+WIDTH = 2
+FEW = 12
+"""Discrete variables spread as numbers do where there are half as many, and less among more."""
+
 
 class Window(NamedTuple):
     """The trials that the processes learn from. The first has a value, and is the best."""
@@ -159,20 +170,22 @@ def _prior(layout: Layout, spreads: np.ndarray) -> Prior:
     def blend(discrete: float, numeric: float) -> float:
         return discrete + layout.numeric_share * (numeric - discrete)
 
-    distance = blend(1.5, 7.5)  # between uniform samples, squared
+    distance = blend(*DISTANCE)  # between uniform samples, squared
     views, relevances, remaining = [], [], iter(spreads)
     for part in layout.parts:
         share = len(part.columns) / layout.variables / len(part.views)
         for _ in part.views:
-            views.append(Belief(math.log(distance * share / max(next(remaining), 1e-3)), 2))
+            views.append(Belief(math.log(distance * share / max(next(remaining), 1e-3)), WIDTH))
             # Among many discrete variables, few trials cannot tell which matter more.
             relevances.append(
-                2 if part is layout.numbers else max(0.5, min(2, 12 / layout.variables))
+                RELEVANCE[1]
+                if part is layout.numbers
+                else np.clip(FEW / layout.variables, *RELEVANCE)
             )
     return Prior(
-        noise=Belief(blend(-4, -10), blend(3, 4)),
-        linear=Belief(blend(0, -4), 2),
-        quadratic=Belief(blend(-3, -6), 2),
+        noise=Belief(blend(*NOISE), 3.5),
+        linear=Belief(blend(*LINEAR), WIDTH),
+        quadratic=Belief(blend(*QUADRATIC), WIDTH),
         views=views,
         relevances=relevances,
     )

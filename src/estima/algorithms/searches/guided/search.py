@@ -45,10 +45,14 @@ class Guiding(Search):
     def __init__(self, context: Context, layout: Layout) -> None:
         super().__init__(context)
         self.layout, self.patience = layout, 10 + min(layout.variables, 50)
-        self.guide = Guide(context, layout) if layout.parts and is_within_reach(layout) else None
+        rng, self._spare_rng = context.rng.spawn(2)
+        self.guide = (
+            Guide(context, layout, rng) if layout.parts and is_within_reach(layout) else None
+        )
+        self._spare_guide: Guide | None = None
         self._followed = self._wasted = 0
         if self.guide:
-            context.spare_rows, context.favourites = self.rows, self.guide.favourites
+            context.spare_rows, context.favourites = self._spare_rows, self.guide.favourites
 
     def claim(self) -> float:
         if not self.guide:
@@ -63,6 +67,15 @@ class Guiding(Search):
         with ONE_THREAD:
             if self._followed != context.proposals and self.spent:
                 guide.overlook_others()
+            return guide.propose(count)
+
+    def _spare_rows(self, count: int) -> np.ndarray:
+        """From a guide of their own, since a replay does not ask for them."""
+        guide = self._spare_guide = self._spare_guide or Guide(
+            self.context, self.layout, self._spare_rng
+        )
+        with ONE_THREAD:
+            guide.overlook_others()
             return guide.propose(count)
 
     def turn(self) -> Iterator[np.ndarray]:

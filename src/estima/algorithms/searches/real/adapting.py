@@ -4,11 +4,10 @@ import math
 
 import numpy as np
 
-from estima.algorithms.parts.layout import Layout
+from estima.algorithms.searches.guided.search import Guiding
 from estima.algorithms.searches.real.explorer import FIRST_STEP, HOPELESS, LARGEST_COST, Explorer
 from estima.algorithms.textbook.cmaes import largest_population
 from estima.models.real.covariance_adaptation import CovarianceAdaptation, default_population
-from estima.run.context import Context
 from estima.surrogates.quadratic import MOST_VARIABLES, Quadratic
 from estima.sweeps.lockstep import Routine
 
@@ -29,8 +28,8 @@ class Adapting(Explorer):
 
     integers, least_evaluations = True, 30
 
-    def __init__(self, context: Context, layout: Layout) -> None:
-        super().__init__(context, layout)
+    def __init__(self, guiding: Guiding) -> None:
+        super().__init__(guiding)
         self.patience = 30 * default_population(self.width)
 
     def plan(self) -> Routine[None]:

@@ -4,13 +4,12 @@ import math
 
 import numpy as np
 
-from estima.algorithms.parts.layout import Layout
+from estima.algorithms.searches.guided.search import Guiding
 from estima.algorithms.searches.real.adapting import adapt
 from estima.algorithms.searches.real.descent import MOST_VARIABLES, Descent, fold
 from estima.algorithms.searches.real.explorer import FIRST_STEP, Explorer
 from estima.algorithms.searches.real.recalling import recalled_axes
 from estima.models.real.covariance_adaptation import CovarianceAdaptation, default_population
-from estima.run.context import Context
 from estima.sweeps.lockstep import Routine
 
 FAIR_TRIAL = 3
@@ -24,11 +23,11 @@ RECALLED, FIRST, PROMISING, UNLIKELY = 1e3, 3.0, 1.0, 0.02
 class Descents(Explorer):
     least_evaluations = 8
 
-    def __init__(self, context: Context, layout: Layout) -> None:
-        super().__init__(context, layout)
+    def __init__(self, guiding: Guiding) -> None:
+        super().__init__(guiding)
         self.patience = 3 * self.width + 5
         self._best, self._worst, self._tries, self._smooth = math.inf, -math.inf, 0, 0
-        self._recalling = bool(context.prior and context.prior.axes is not None)
+        self._recalling = bool((prior := self.context.prior) and prior.axes is not None)
 
     def claim(self) -> float:
         # The rank of an infeasible row is a cliff, which would spoil the curvature.

@@ -7,10 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from estima._core.protocols import Sweep
-from estima.algorithms.parts.layout import Layout
 from estima.algorithms.portfolio import Search, best_so_far, effort, evaluations_left
-from estima.algorithms.searches.guided.search import lead
-from estima.run.context import Context
+from estima.algorithms.searches.guided.search import Guiding, lead
 from estima.sweeps.batch import Batch
 from estima.sweeps.lockstep import Routine
 
@@ -37,8 +35,9 @@ class Explorer(Search):
     """For each number: with fewer left, it does not begin."""
     weight = 1.0
 
-    def __init__(self, context: Context, layout: Layout) -> None:
-        super().__init__(context)
+    def __init__(self, guiding: Guiding) -> None:
+        super().__init__(guiding.context)
+        context, layout, self._guiding = guiding.context, guiding.layout, guiding
         assert layout.numbers
         self.layout, self.rng = layout, context.rng
         self.columns = layout.numbers.columns[self.integers | ~layout.numbers.space.whole]
@@ -88,8 +87,8 @@ class Explorer(Search):
             self.weight = 0
             return
         rows = self._rows(points)
-        if len(rows) < context.wanted and context.spare_rows:
-            rows = np.vstack([rows, context.spare_rows(context.wanted - len(rows))])
+        if (idle := min(context.wanted, context.lanes) - len(rows)) > 0:
+            rows = np.vstack([rows, self._guiding.rows(idle)])
         yield (batch := Batch.of(rows))
         self._costs = costs = batch.cost[: len(points)]
         if costs[best := costs.argmin()] < self.cost:

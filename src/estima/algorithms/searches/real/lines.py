@@ -6,9 +6,8 @@ import math
 import numpy as np
 
 from estima._core.rounding import rounding_step
-from estima.algorithms.parts.layout import Layout
+from estima.algorithms.searches.guided.search import Guiding
 from estima.algorithms.searches.real.explorer import LARGEST_COST, Explorer, usable
-from estima.run.context import Context
 from estima.sweeps.lockstep import Routine
 
 MOST_CELLS = 2**20
@@ -73,8 +72,8 @@ class Lines(Explorer):
 
     least_evaluations, weight = 30, 3.0
 
-    def __init__(self, context: Context, layout: Layout) -> None:
-        super().__init__(context, layout)
+    def __init__(self, guiding: Guiding) -> None:
+        super().__init__(guiding)
         self.patience = 5 * self.width
 
     def claim(self) -> float:
