@@ -19,7 +19,7 @@ def pareto_front(result: Result, ax: Axes | None = None) -> Axes:
     spans = np.where(high > low, high - low, 1)
     if front.shape[1] == 2:
         ax = canvas.prepared(ax, title, "Objective 0", "Objective 1")
-        values = record.table_of(result).values
+        values = record.table_of(result).feasible_values
         near = values[((low - spans / 2 <= values) & (values <= high + spans / 2)).all(axis=1)]
         canvas.dots(ax, near[:, 0], near[:, 1], "Evaluations nearby")
         shown = front[:: len(front) // canvas.MOST_DOTS + 1]

@@ -51,7 +51,7 @@ def render(path: str | os.PathLike) -> str:
     return environment.from_string(template).render(
         name=label(Path(path).name, 200),
         result=result,
-        value=_value(result, bool(facts.get("noisy"))),
+        value=_value(result, bool(facts.get("noisy") or facts.get("state", {}).get("noisy"))),
         answer=_answer(result),
         front=_front(result),
         run=_run(result, facts),
@@ -70,6 +70,8 @@ def _text(value: Any) -> str:
 def _value(result: Result, noisy: bool) -> tuple[str, str]:
     """The value, and what it is."""
     value = ", ".join(f"{number:.10g}" for number in np.atleast_1d(result.fun))
+    if not result.feasible:
+        return "none", "no feasible point was found; the point shown is the nearest to feasible"
     if result.front is not None:
         return value, f"a compromise among the {len(result.front):,} points of the front"
     if result.standard_error is not None:

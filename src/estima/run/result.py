@@ -1,5 +1,6 @@
 """What a run gives back."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +17,7 @@ from estima.run.front import Front
 from estima.run.history import History
 from estima.run.limits import Stop
 from estima.run.outcome import Outcome
+from estima.run.values import violation_of
 from estima.spaces import Space
 
 
@@ -87,8 +89,10 @@ class Result:
 
         def evaluate(row: np.ndarray) -> float:
             assert objective
-            value = Outcome.of(objective(self.space.decode(row))).value
-            return value if which is None else value[which]
+            outcome = Outcome.of(objective(self.space.decode(row)))
+            if outcome.error or violation_of(outcome.constraints):
+                return math.nan
+            return outcome.value if which is None else outcome.value[which]
 
         measured = self.measured or measured_effects(self.model)
         return explain(
