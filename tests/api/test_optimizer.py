@@ -112,6 +112,49 @@ def test_a_point_told_twice_with_another_value_shows_noise():
     assert "noise of about 1.4" in optimizer.result.message
 
 
+def test_plates_are_full_where_few_points_are_feasible():
+    optimizer = es.Optimizer(es.Bits(40), constraints=lambda x: x.sum() - 3, rng=0)
+    for _ in range(2):
+        plate = optimizer.ask(24)
+        assert (len(plate), max(trial.x.sum() for trial in plate)) == (24, 3)
+        optimizer.tell_many(plate, [weighted(trial.x) for trial in plate])
+    assert not optimizer.done
+
+
+def test_the_re_tests_on_a_last_plate_choose_the_winner():
+    optimizer = es.Optimizer(es.Bits(30), budget=200, noisy=True, rng=0)
+    optimizer.tell_many(optimizer.ask(170), np.arange(170))
+    plate = optimizer.ask(96)
+    second = optimizer.result.evaluations.points[1]
+    optimizer.tell_many(plate, [5 if (trial.x == second).all() else 9 for trial in plate])
+    assert (len(plate), optimizer.result.fun, list(optimizer.result.x)) == (30, 5, list(second))
+
+
+def test_a_dropped_re_test_is_made_up_for():
+    optimizer = es.Optimizer(es.Bits(30), budget=20, noisy=True, rng=0)
+    optimizer.tell_many(optimizer.ask(17), np.arange(17))
+    for trial in optimizer.ask(9):
+        optimizer.drop(trial)
+    optimizer.tell_many(optimizer.ask(9), [1, 2, 3])
+    assert (optimizer.result.nfev, optimizer.result.fun, optimizer.done) == (20, 2, True)
+
+
+def test_load_sees_the_end_while_trials_are_out(tmp_path):
+    settings = {"target": 0, "noisy": False, "checkpoint": tmp_path / "run.db"}
+    with es.Optimizer(es.Bits(30), **settings) as optimizer:
+        optimizer.tell(optimizer.ask(3)[0], 0)
+        assert es.load(tmp_path / "run.db").reason == optimizer.result.reason == es.Stop.TARGET
+
+
+def test_asking_whether_it_is_done_does_not_spoil_a_reopening(tmp_path):
+    for _ in range(3):
+        with es.Optimizer(es.Bits(40), rng=0, checkpoint=tmp_path / "run.db") as optimizer:
+            assert not optimizer.done
+            plate = optimizer.ask(16)
+            optimizer.tell_many(plate, [weighted(trial.x) for trial in plate])
+            assert "did not repeat" not in optimizer.result.message
+
+
 class Campaign(RuleBasedStateMachine):
     """A kill is a copy of the files as they stand, with the optimiser still open."""
 

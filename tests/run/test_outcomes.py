@@ -1,7 +1,9 @@
 """`Outcome`, `on_trial`, the table of trials, and what a result may claim."""
 
 import itertools
+import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -177,3 +179,65 @@ def test_a_run_that_ends_in_an_outage_has_not_exhausted_its_space():
     values = iter([3, 2])
     result = es.minimize(lambda k: next(values), es.Integers(0, 30), on_error="continue")
     assert result.reason == es.Stop.STALLED
+
+
+def test_several_objectives_come_through_an_outage():
+    calls = itertools.count()
+
+    def costs(x):
+        if 10 < next(calls) < 25:
+            raise OSError("the licence server is down")
+        return x.sum(), -x[:5].sum()
+
+    result = es.minimize(costs, es.Bits(20), budget=200, on_error="continue", rng=0)
+    assert (result.nfev, result.failures, result.success) == (200, 14, True)
+
+
+def test_slight_noise_on_whole_numbers_changes_only_the_end():
+    noise = np.random.default_rng(0)
+    result = es.minimize(lambda x: x.sum() + noise.normal(0, 1e-5), es.Bits(30), budget=500, rng=0)
+    assert "mean of 3 fresh" in result.message
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_constraint_that_holds_only_by_luck_is_not_feasible(seed):
+    noise = np.random.default_rng(seed)
+
+    def fill(x):
+        return es.Outcome(x.sum(), [x.sum() - 15.5 + noise.normal(0, 2)])
+
+    result = es.maximize(fill, es.Bits(30), budget=1_000, rng=seed)
+    assert "fresh evaluations" in result.message
+    assert result.success == result.feasible
+    assert result.x.sum() <= 16 or not result.feasible
+
+
+def test_a_favourite_of_the_search_must_meet_the_constraints():
+    class Hopeful(es.RandomSearch):
+        def search(self, context):
+            context.favourites = lambda: np.ones((1, 9), context.space.dtype)
+            return super().search(context)
+
+    settings = {"algorithm": Hopeful(), "noisy": True, "budget": 100, "rng": 0}
+    result = es.maximize(sum, es.Bits(9), constraints=lambda x: x.sum() - 4, **settings)
+    assert result.evaluations.values.max() == result.fun == 4
+
+
+@pytest.mark.parametrize("workers", [False, True])
+def test_ctrl_c_waits_until_a_result_is_booked(workers, monkeypatch, tmp_path):
+    append = record.append
+
+    def interrupted(counts, *arguments):
+        if counts["finished"] == 5:
+            signal.raise_signal(signal.SIGINT)
+        return append(counts, *arguments)
+
+    monkeypatch.setattr(record, "append", interrupted)
+    before, log = signal.signal(signal.SIGINT, signal.default_int_handler), Log()
+    with ThreadPoolExecutor(1) as threads:
+        settings = {"workers": threads if workers else None, "checkpoint": tmp_path / "run.db"}
+        result = es.minimize(log, es.Bits(40), budget=50, **settings)
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+    monkeypatch.undo()
+    for each in (result, es.load(tmp_path / "run.db")):
+        assert (each.reason, each.evaluations.values.tolist()) == ("interrupted", log.values)

@@ -59,7 +59,8 @@ class Cache:
         return earlier
 
     def forget_failure(self, row: np.ndarray) -> None:
-        if self.look_up(row) == (math.inf, 0):
+        costs, violation = self.look_up(row) or (None, 0)
+        if type(costs) is float and costs == math.inf and not violation:
             self._costs[claim(self.entries, self._all_counts, row)] = math.nan
             self._counts.known -= 1
 

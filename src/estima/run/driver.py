@@ -11,6 +11,7 @@ from estima.run.lanes import Lanes
 from estima.run.limits import Stop
 from estima.run.noise import SHARE
 from estima.run.outcome import Outcome
+from estima.run.spares import spare_rows
 from estima.run.stages import Stages, Step
 from estima.run.trial import DROPPED, PENDING, Demand, Entry
 from estima.sweeps.batch import Batch
@@ -19,7 +20,6 @@ OVERDUE = 4
 """A sweep stops waiting for a trial once this many times as many others have ended as are out."""
 MOST_INFEASIBLE_IN_A_ROW = 30_000
 """So many rows that come no nearer to feasible end a run, since they use no budget."""
-SPARE_TRIES, SPARE_TRIES_FROM_MODEL = 200, 10
 
 FINAL = frozenset({Stop.TARGET, Stop.TIME_LIMIT, Stop.CALLBACK})
 """No pending trial can undo these."""
@@ -50,23 +50,27 @@ class Driver:
         self._read_by_search: set[int] = set()
         self._infeasible_in_a_row = 0
         self._objectives = 1
-        self._demand, self._proposed = Demand(0, 0, 0), b""
-        """The latest demand, and the bytes of the row from `propose`."""
+        self._demand: Demand | None = None
+        """What the current sweep was made for."""
+        self._proposed = b""
+        """The bytes of the row from `propose`."""
         # A stream of its own, so that spare rows leave the algorithm's draws as they were.
         self._spare_rng = self.context.rng.spawn(1)[0]
         self.heed_noise()
 
     def ask(self, count: float) -> list[Entry]:
         """Up to `count` trials: fewer only at a limit or, in lockstep, at the end of a round."""
-        entries: list[Entry] = []
-        while self.unfinished and len(entries) < count:
-            if (entry := self.unfinished.pop(0)).state is PENDING:
-                entries.append(entry)
+        entries = self._take_unfinished(count) if self.unfinished else []
         while len(entries) < count and (row := self.propose()) is not None:
             entries.append(self.issue(self.new_entry(row, self._proposed)))
         if len(entries) < count and not self.lockstep:
             entries += self._spares(int(count) - len(entries))
         return entries
+
+    @property
+    def abandons_pending(self) -> bool:
+        """Whether the run has ended, and has no use for the trials that are still out."""
+        return self.ended and self.stages.reason in FINAL and not self.stages.retesting
 
     def tell(self, entry: Entry, outcome: Outcome | None, seconds: float = math.nan) -> None:
         """End a pending trial. Without an outcome it is dropped, and costs no budget."""
@@ -138,7 +142,8 @@ class Driver:
                     lanes.answer(number, math.inf)
                 lanes.news = True
             elif step := self.next_step():
-                self.lanes = Lanes(step)
+                self.lanes, context = Lanes(step), self.context
+                self._demand = Demand(context.lanes, context.wanted, context.budget)
         return None
 
     def new_entry(self, row: np.ndarray, key: bytes = b"") -> Entry:
@@ -147,10 +152,8 @@ class Driver:
 
     def issue(self, entry: Entry) -> Entry:
         """Begin the trial of the row from `propose`."""
-        lanes, context = self.lanes, self.context
+        lanes = self.lanes
         assert lanes
-        if self._demand != (demand := (context.lanes, context.wanted, context.budget)):
-            self._demand = Demand(*demand)
         entry.demand = self._demand
         lanes.issue(self.begin(entry).number, entry.key)
         if not lanes.step.awaited or lanes.step.repeats:
@@ -171,6 +174,8 @@ class Driver:
             record.check(entry.outcome)
         costs, violation = record.end(entry)
         self._out.pop(entry.key, None)
+        if self._infeasible_in_a_row and self.limits.stop is Stop.STALLED and not self.ended:
+            self.limits.stop, self._infeasible_in_a_row = None, 0  # this result may show a way on
         try:
             informs = entry.outcome and not entry.excused
             if informs and entry.breach == math.inf:
@@ -199,6 +204,8 @@ class Driver:
         noise, limits, context = self.stages.noise, self.limits, self.context
         if not noise.present:
             return
+        if noise.unweighed:
+            noise.weigh(urgent=bool(limits.reached()))
         search = limits.search
         search.budget = limits.budget - noise.reserve(limits.budget)
         context.budget = min(context.budget, search.budget)
@@ -218,9 +225,9 @@ class Driver:
             stages.restart_due = True
             stages.reconsider()
             self.limits.search.patience *= self._objectives**2  # it sees only the first's gains
-        if type(costs) is float and math.isfinite(costs) and not violation:
+        if type(costs) is float and math.isfinite(costs) and not entry.breach:
             noise.see(entry, costs, earlier)
-            if noise.deviation and not self.context.noisy:
+            if (noise.deviation or noise.matters) and not self.context.noisy:
                 self.heed_noise()
         for excused in stages.outages.see(entry):
             excused.excused = stages.restart_due = True
@@ -290,12 +297,15 @@ class Driver:
     def _repeat_limit(self) -> Stop | None:
         """Only the whole budget holds back a point that is repeated on purpose."""
         if self.lanes and not self.lanes.finished:
-            spent = self.lanes.round and self.record.counts.issued >= self.limits.budget
-            return Stop.BUDGET if spent else None
+            counts = self.record.counts
+            spent = counts.issued if self.lanes.round else counts.finished
+            return Stop.BUDGET if spent >= self.limits.budget else None
         return self.limits.reached()
 
     def _must_wait(self, limit: Stop | None) -> bool:
         """Whether the run's next step depends on its pending trials."""
+        if self.record.counts.finished >= self.limits.budget:
+            return False
         if self.stages.retesting:
             return self.lockstep or self.record.counts.issued >= self.limits.budget
         if limit in FINAL:
@@ -308,28 +318,34 @@ class Driver:
         newest = record.pending[max(lanes.waiting)]
         return record.ended - newest.asked_after >= OVERDUE * max(len(lanes.waiting), self.workers)
 
+    def _take_unfinished(self, count: float) -> list[Entry]:
+        """Those that a smaller budget has no room for stay pending."""
+        if self.limits.reached() is Stop.TARGET:
+            self.propose()
+        left = [entry for entry in self.unfinished if entry.state is PENDING]
+        room = self.limits.budget - (self.record.counts.issued - len(left))
+        taken = 0 if self.abandons_pending else int(max(0, min(count, room, len(left))))
+        self.unfinished = left[taken:]
+        return left[:taken]
+
     def _spares(self, count: int) -> list[Entry]:
-        """New points while every lane is waiting; uniform ones if the search repeats itself."""
-        context, space, rng = self.context, self.context.space, self._spare_rng
+        """Trials while every lane is waiting."""
         entries: list[Entry] = []
-        fruitless = 0
-        while len(entries) < count and fruitless < SPARE_TRIES and self._takes_spares():
-            missing, informed = count - len(entries), fruitless < SPARE_TRIES_FROM_MODEL
-            if informed and context.spare_rows:
-                rows = context.spare_rows(missing)
-            elif informed and context.model is not None:
-                rows = space.sampled_rows(context.model, missing, rng)
+        rows = spare_rows(self.context, self._spare_rng, count, self._is_new)
+        while len(entries) < count and self._takes_spares():
+            if (row := next(rows, None)) is not None:
+                entries.append(self.begin(self.new_entry(row)))
+            # Workers will answer, but a person may not: where only the search finds feasible
+            # points, it has to go on without its trials.
+            elif not self.workers and (row := self.propose(impatient=True)) is not None:
+                entries.append(self.issue(self.new_entry(row, self._proposed)))
             else:
-                rows = space.sample(missing, rng)
-            fruitless += 1
-            for row in rows[:missing]:
-                if self.rules.repairs:
-                    self.rules.repair(row)
-                out = len(self.cache.entries) and row.tobytes() in self._out
-                if self._takes_spares() and not out and not self._free_answer(row):
-                    entries.append(self.begin(self.new_entry(row)))
-                    fruitless = 0
+                break
         return entries
+
+    def _is_new(self, row: np.ndarray) -> bool:
+        cached = len(self.cache.entries)
+        return not (cached and (row.tobytes() in self._out or self.cache.look_up(row)))
 
     def _takes_spares(self) -> bool:
         return not (self.ended or self.stages.retesting or self.limits.reached())

@@ -63,16 +63,20 @@ def blame(error: Exception, point: Any) -> None:
 def to_the_end(run: Run, loop: Callable[[], None]) -> Result:
     """However the loop ends, the run is closed and its result can be had."""
     try:
-        try:
-            loop()
-        except BaseException as error:
-            interrupted = isinstance(error, KeyboardInterrupt)
-            run.stages.reason = Stop.INTERRUPTED if interrupted else Stop.ERROR
-            run.stages.explanation = ""
-            if not interrupted:
-                raise
-        finally:
-            run.close()
+        with run.interrupts as interrupts:
+            try:
+                loop()
+            except BaseException as error:
+                interrupted = isinstance(error, KeyboardInterrupt)
+                run.stages.reason = Stop.INTERRUPTED if interrupted else Stop.ERROR
+                run.stages.explanation = ""
+                if not interrupted:
+                    raise
+            finally:
+                interrupts.held = True
+                run.close()
+                if run.stages.reason is Stop.INTERRUPTED:  # a repeat must not cost the result
+                    interrupts.waiting = None
     except Exception as error:
         error.result = run.result()  # type: ignore[attr-defined]
         error.add_note("Estima: the best so far is in this exception's `result` attribute.")
@@ -82,7 +86,7 @@ def to_the_end(run: Run, loop: Callable[[], None]) -> Result:
 
 def serial(run: Run, objective: Objective, shortcut: Callable[[], bool] | None) -> None:
     """`shortcut` takes whole sweeps where it can, and returns False once it never will again."""
-    driver, space = run.driver, run.record.space
+    driver, space, interrupts = run.driver, run.record.space, run.interrupts
     while True:
         if shortcut and not shortcut():
             shortcut = None
@@ -90,11 +94,13 @@ def serial(run: Run, objective: Objective, shortcut: Callable[[], bool] | None) 
             return
         run.cut_short, start = len(entries), time.perf_counter()
         outcomes = objective.outcomes(space, [entry.row for entry in entries])
+        interrupts.held = True
         run.cut_short, seconds = 0, time.perf_counter() - start
         for entry, outcome in zip(entries, outcomes, strict=True):
             driver.tell(entry, outcome, seconds / len(entries))
         if run.file:
             run.save(now=seconds >= SLOW_SECONDS)
+        interrupts.release()
 
 
 class Parallel:
@@ -111,6 +117,7 @@ class Parallel:
             while self._submit():
                 self._collect()
         finally:
+            self.run.interrupts.held = True
             self._abandon()
 
     def _submit(self) -> bool:
@@ -121,27 +128,33 @@ class Parallel:
             room = max(BACKLOG * room, driver.context.lanes)
         else:
             driver.workers = driver.context.lanes = room
-            driver.context.wanted = free = max(0, room - len(self._running))
-            if free or driver.limits.reached() in FINAL:
+            free = room - len(self._running)
+            # A final limit must end the run even while no worker is free.
+            if free > 0 or (driver.limits.reached() in FINAL and not driver.stages.retesting):
                 driver.context.wanted = max(free, 1)
                 self._unsent += driver.ask(max(free, 1))
-        if driver.ended and driver.stages.reason in FINAL and not driver.stages.retesting:
+        if driver.abandons_pending:
             return False
+        self.run.interrupts.held = True
         while self._unsent and (len(self._running) < room or not driver.lockstep):
             entry = self._unsent.popleft()
             future = self.workers.submit(driver.record.space.decode(entry.row))
             self._running[future] = entry, time.perf_counter()
             future.add_done_callback(self._finished.put)
+        self.run.interrupts.release()
         return bool(self._running)
 
     def _collect(self) -> None:
         try:
-            seconds = self._tell(self._finished.get(timeout=POLL_SECONDS))
+            finished = [self._finished.get(timeout=POLL_SECONDS)]
         except Empty:
-            seconds = 0.0
+            finished = []
+        self.run.interrupts.held = True
+        seconds = sum(map(self._tell, finished))
         while not self._finished.empty():
             seconds += self._tell(self._finished.get())
         self.run.save(now=seconds >= SLOW_SECONDS)
+        self.run.interrupts.release()
 
     def _tell(self, future: Future) -> float:
         entry, sent_at = self._running.pop(future)

@@ -12,6 +12,7 @@ import numpy as np
 
 from estima.explain.effects import Effects, measured_effects
 from estima.run.driver import Driver
+from estima.run.interrupts import Interrupts
 from estima.run.limits import Stop
 from estima.run.result import Result
 from estima.run.status import Status, build_result
@@ -29,11 +30,13 @@ class Run:
         self.driver, self.record, self.stages = driver, driver.record, driver.stages
         self.name = uuid.uuid4().hex
         self.file: RunFile | None = None
+        self.interrupts = Interrupts()
         self.cut_short = 0
         """Calls that began and never gave an outcome."""
         prior = driver.context.prior
         self._target, self._remarks = target, prior.remark if prior else ""
         self._state_at = -math.inf
+        self._stored_verdict: tuple[Any, ...] = ()
         self._measured: tuple[int, Effects | None] = 0, None
 
     def resume(self, file: RunFile, repeatable: bool) -> None:
@@ -82,6 +85,7 @@ class Run:
         """Write the trials that have changed: `now`, or else in groups."""
         if self.file and (now or self.file.due):
             stale = time.monotonic() - self._state_at > SECONDS_BETWEEN_STATES
+            stale |= self._stored_verdict != self._verdict()
             self.file.write(self._stored_status() if stale else None, self.record)
 
     def close(self) -> None:
@@ -122,7 +126,13 @@ class Run:
             history=stages.history(),
         )
 
+    def _verdict(self) -> tuple[Any, ...]:
+        """What `load` cannot tell from the trials, and needs at once to give the right answer."""
+        noise, estimate = self.stages.noise, self.stages.noise.estimate
+        return self.stages.reason, noise.matters, noise.deviation, estimate and estimate[1:]
+
     def _stored_status(self) -> Status:
+        self._stored_verdict = self._verdict()
         finished, self._state_at = self.record.counts.finished, time.monotonic()
         ended = self.stages.reason is not Stop.RUNNING
         if ended or finished >= MEASURING_GROWTH * self._measured[0]:

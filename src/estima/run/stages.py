@@ -105,6 +105,8 @@ class Stages:
             if self.restart_due or not (yield step):
                 return False
             self.nit += 1
+            if self.limits.time_limit < math.inf:
+                self._plan_by_the_clock()
             if self.restart_due:
                 return False
         self._between_sweeps()
@@ -138,9 +140,16 @@ class Stages:
         count = budget - (issued := context.record.counts.issued)
         if reason is not Stop.BUDGET:
             count = min(count, self.noise.reserve(issued / (1 - SHARE) + 1))
-        favourites = context.favourites() if context.favourites and context.noisy else ()
-        for rows in self.noise.retests(int(count), favourites):
+        for rows in self.noise.retests.rounds(int(count), self._favourites(), self.noise.matters):
             yield Step(Batch.of(rows), awaited=False, repeats=True)
+
+    def _favourites(self) -> list[np.ndarray]:
+        """They may never have been proposed, so the rules have not seen them yet."""
+        context, rules = self.context, self.context.rules
+        rows = context.favourites().copy() if context.favourites and context.noisy else ()
+        for row in rows if rules.repairs else ():
+            rules.repair(row)
+        return [row for row in rows if not rules.violation(row)]
 
     def _restart(self) -> None:
         context, known = self.context, self.context.record.known()
@@ -154,8 +163,6 @@ class Stages:
     def _between_sweeps(self) -> None:
         if self.context.record.counts.finished >= self._recorder.due:
             self._recorder.add(self._snapshot())
-        if self.limits.time_limit < math.inf:
-            self._plan_by_the_clock()
         if self.after_sweep and self.nit:
             self.after_sweep()
 

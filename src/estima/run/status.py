@@ -8,9 +8,9 @@ from estima.explain.effects import Effects
 from estima.run.evaluations import Evaluations
 from estima.run.history import History, Snapshot
 from estima.run.limits import Stop
-from estima.run.noise import Estimate
 from estima.run.record import Record
 from estima.run.result import Result
+from estima.run.retests import Estimate
 
 MESSAGES = {
     Stop.RUNNING: "The run has not ended.",
@@ -24,6 +24,8 @@ MESSAGES = {
     Stop.INTERRUPTED: "Interrupted.",
     Stop.ERROR: "Stopped by an error.",
 }
+ENOUGH_DRAWS = 2
+"""More fresh draws than this show the noise better than the pairs that found it."""
 
 
 @dataclass
@@ -49,21 +51,27 @@ def build_result(record: Record, status: Status, model: Any = None) -> Result:
     message = status.explanation or MESSAGES[status.reason]
     row = record.table.best_row.copy() if counts.improved_at else None
     cost, error, trusted = counts.best, None, True
-    if row is not None and status.estimate:
-        row, cost, error, draws = status.estimate
+    nearest = record.nearest[1] if record.nearest else None
+    if status.estimate and status.estimate.violation:
+        nearest, cost = status.estimate.row, math.nan
+        message += f" On {status.estimate.draws:,} fresh evaluations, the best broke a constraint."
+    elif row is not None and status.estimate:
+        row, cost, error, draws, _ = status.estimate
         message += f" The value is the mean of {draws:,} fresh evaluations."
     elif row is not None and (status.noisy or status.deviation):
         message += " The value is the luckiest draw; it was not tested again."
         trusted = not status.noisy
-    if status.deviation:
-        message += f" Repeated points showed noise of about {status.deviation:.2g}."
+    if deviation := status.deviation:
+        if error and draws > ENOUGH_DRAWS:
+            deviation = error * math.sqrt(draws)
+        message += f" Repeated points showed noise of about {deviation:.2g}."
     fun = sign * cost
     front = record.archive.front(space, sign) if record.archive else None
     constrained = status.constrained or record.constraints.shape[1] > 0 or bool(record.nearest)
     if not (feasible := cost < math.inf or not constrained):
-        row, fun = record.nearest[1] if record.nearest else None, math.nan
-        nearest = "; x is the nearest to feasible" * (row is not None)
-        message += f" No feasible point with a value was found{nearest}."
+        row, fun = nearest, math.nan
+        instead = "; x is the nearest to feasible" * (row is not None)
+        message += f" No feasible point with a value was found{instead}."
     x = None if row is None else space.decode(row)
     if front:
         row, x, fun = None, front.x[chosen := front.compromise(sign)], front.fun[chosen]

@@ -56,8 +56,9 @@ def kill_one(number, path):
         started += len(calls.read())
     stored = es.load(path).evaluations if path.exists() else ()
     result = run(number, resumed, path)
-    assert len(stored) >= started - (WORKERS if ASYNCHRONOUS else 1), (
-        "only calls under way are lost"
+    under_way = WORKERS if ASYNCHRONOUS else 1
+    assert len(stored) >= started - under_way, (
+        f"run {number} started {started} calls, and stored only {len(stored)}"
     )
     paid = resumed.points[len(stored) > 0 :]  # the first checks the changed objective
     assert result.nfev == len(stored) + len(paid) == 60

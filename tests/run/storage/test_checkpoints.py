@@ -5,6 +5,7 @@ import os
 import sqlite3
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -316,3 +317,35 @@ def test_sqlite_gets_no_server_name_as_its_authority(windows, address):
 
 def test_odd_letters_in_a_path(tmp_path):
     assert run(path := tmp_path / "50% é?#.db").nfev == es.load(path).nfev == 100
+
+
+@pytest.mark.parametrize("workers", [None, 2])
+def test_pending_trials_do_not_overrun_a_smaller_budget(path, workers):
+    with es.Optimizer(BITS, rng=0, checkpoint=path) as optimizer:
+        optimizer.ask(50)
+    with ThreadPoolExecutor(2) as threads:
+        result = run(path, log := Log(), budget=20, workers=workers and threads)
+    assert (len(log.points), result.nfev, result.reason) == (20, 20, es.Stop.BUDGET)
+    assert len(es.load(path).evaluations.unfinished) == 30
+
+
+def test_pending_trials_are_not_paid_for_once_the_target_is_met(path):
+    with es.Optimizer(BITS, rng=0, noisy=False, checkpoint=path) as optimizer:
+        first = optimizer.ask(9)[0]
+        optimizer.tell(first, weighted(first.x))
+    result = run(path, target=weighted(first.x))
+    assert (result.nfev, result.reason) == (1, es.Stop.TARGET)
+
+
+def test_noise_that_a_short_run_has_not_noticed_is_no_other_objective(path):
+    noise = np.random.default_rng(0)
+    run(path, lambda x: x.sum() + noise.normal(), budget=10)
+    assert run(path, lambda x: x.sum() + noise.normal(), budget=40).nfev == 40
+
+
+def test_a_problem_goes_on_from_the_file_of_an_optimizer(path):
+    problem, settings = es.problems.Trap(20), {"algorithm": "umda", "checkpoint": path}
+    with es.Optimizer(problem.space, maximize=True, **settings) as optimizer:
+        for trial in optimizer.ask(5):
+            optimizer.tell(trial, problem(trial.x))
+    assert es.solve(problem, budget=30, **settings).nfev == 30

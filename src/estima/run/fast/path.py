@@ -36,7 +36,7 @@ class FastPath(ABC):
         if driver.lanes and not driver.lanes.finished:
             return True
         while step := driver.next_step():
-            if step.repeats:
+            if step.repeats or driver.stages.noise.unweighed:
                 driver.lanes = Lanes(step)
                 return True
             if len(step.sweep.trial) > len(self.round.queue):

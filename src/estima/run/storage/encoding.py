@@ -10,9 +10,9 @@ import numpy as np
 from estima.explain.effects import Effects
 from estima.run.history import Snapshot
 from estima.run.limits import Stop
-from estima.run.noise import Estimate
 from estima.run.outcome import Outcome
 from estima.run.record import Record
+from estima.run.retests import Estimate
 from estima.run.status import Status
 from estima.run.trial import Demand, Entry, State
 from estima.spaces import Box, Space

@@ -45,7 +45,7 @@ def open_run_file(
         _check_settings(file, facts, seeded, same_space)
         changed, best = _revise(file, rules, same_space)
         if evaluate and best and file.facts.get("fingerprint") != facts["fingerprint"]:
-            _check_objective(file, best, evaluate(best.row))
+            _check_objective(file, best, evaluate)
         kept = {"seed", "noisy"} if evaluate else {"seed", "noisy", "fingerprint", "objective"}
         news = {name: value for name, value in facts.items() if name not in kept}
         news["name"] = file.facts.get("name") or uuid.uuid4().hex
@@ -63,7 +63,8 @@ def _same(stored: Any, given: Any) -> bool:
 
 def _check_settings(file: RunFile, facts: dict[str, Any], seeded: bool, same_space: bool) -> None:
     names = ["maximize", "algorithm", "repair", *["seed"] * seeded]
-    names += ["objective"] * (facts["fingerprint"] is not None)
+    if facts["fingerprint"] is not None and file.facts.get("fingerprint", "") is not None:
+        names.append("objective")  # an `Optimizer` knows of none
     names += ["x0", "prior"] * same_space  # they are digests of rows
     declared, found = file.facts.get("noisy"), file.facts.get("state", {}).get("deviation", 0) > 0
     if facts["noisy"] is not None and (declared is not None or facts["noisy"] != found):
@@ -123,24 +124,48 @@ def _stored_space(
         ) from None
 
 
-def _check_objective(file: RunFile, best: Entry, outcome: Outcome) -> None:
+def _check_objective(file: RunFile, best: Entry, evaluate: Callable[[np.ndarray], Outcome]) -> None:
     assert best.outcome
-    then, now = (np.append(each.value, each.constraints) for each in (best.outcome, outcome))
-    state = file.facts.get("state", {})
-    deviation = state.get("deviation") or (math.inf if file.facts.get("noisy") else 0)
-    if (estimate := state.get("estimate")) and estimate[3] > 1:
-        deviation = max(state.get("deviation", 0), estimate[2] * math.sqrt(estimate[3]))
-        deviation *= 1 + DEVIATIONS / estimate[3]  # few draws can understate it
-    elif deviation:
-        deviation *= DEVIATIONS  # it was measured on a pair or two
-    if then.shape == now.shape and np.allclose(now, then, SAME_VALUE, DEVIATIONS * deviation, True):
+    outcome, deviation = evaluate(best.row), _measured_deviation(file)
+    if _agree(best.outcome, outcome, deviation):
         return
+    untested = deviation is None and file.facts.get("noisy") is None and not file.has_repeats()
+    if untested and not outcome.error:  # noise that the run has not noticed yet is no change
+        again = evaluate(best.row)
+        if not _agree(outcome, again, None) and np.shape(outcome.value) == np.shape(again.value):
+            gap = np.abs(np.subtract(outcome.value, again.value))
+            if _agree(best.outcome, outcome, DEVIATIONS * gap):
+                return
     raise RunFileError(
         f"{file.path} is a run with another 'objective': its best point gave "
         f"{best.outcome.value}, and now gives {outcome.error or outcome.value}"
         f"{', with other constraints' * (best.outcome.value == outcome.value)}. To learn from it "
         "in a new run, pass it as prior= and choose another path"
     )
+
+
+def _measured_deviation(file: RunFile) -> float | None:
+    """On the high side; None for a run without noise."""
+    state = file.facts.get("state", {})
+    deviation = state.get("deviation", 0)
+    if (estimate := state.get("estimate")) and estimate[3] > 1:
+        deviation = max(deviation, estimate[2] * math.sqrt(estimate[3]))
+        return deviation * (1 + DEVIATIONS / estimate[3])  # few draws can understate it
+    if deviation:
+        return deviation * DEVIATIONS  # it was measured on a pair or two
+    return math.inf if file.facts.get("noisy") or state.get("noisy") else None
+
+
+def _agree(first: Outcome, second: Outcome, deviation: Any) -> bool:
+    """Under noise only the values are compared, since `deviation` is on their scale."""
+    one, other = (
+        np.append(each.value, each.constraints if deviation is None else ())
+        for each in (first, second)
+    )
+    allowed = 0 if deviation is None else DEVIATIONS * deviation
+    with np.errstate(invalid="ignore"):
+        near = one.shape == other.shape and abs(one - other) <= allowed + SAME_VALUE * abs(one)
+    return bool(np.all(near)) or np.array_equal(one, other, equal_nan=True)
 
 
 def _running(state: dict[str, Any], same_trials: bool) -> dict[str, Any]:

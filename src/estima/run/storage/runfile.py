@@ -103,6 +103,14 @@ class RunReader:
         with explained(self.path, "read"):
             return self.connection.execute(f"SELECT count(*) FROM {self._trials}").fetchone()[0]
 
+    def has_repeats(self) -> bool:
+        """Whether some point has given a value twice."""
+        with explained(self.path, "read"):
+            query = (
+                f"SELECT count(*) > count(DISTINCT row) FROM {self._trials} WHERE state = 'done'"
+            )
+            return bool(self.connection.execute(query).fetchone()[0])
+
     def entries(self, space: Space) -> Iterator[Entry]:
         """By number, and checked against the space."""
         with explained(self.path, "read"):
