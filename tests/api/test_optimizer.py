@@ -106,6 +106,15 @@ def test_a_space_is_not_exhausted_while_a_point_lacks_its_value():
     assert (list(again.x), optimizer.result.reason) == (list(trials[0].x), es.Stop.EXHAUSTED)
 
 
+def test_a_search_has_not_converged_while_a_dropped_point_is_untried():
+    optimizer = es.Optimizer(es.Permutation(4), noisy=False, rng=0)
+    for _ in range(2):
+        optimizer.drop(*optimizer.ask())
+    while trials := optimizer.ask():
+        optimizer.tell(trials[0], weighted(trials[0].x))
+    assert (optimizer.result.nfev, optimizer.result.reason) == (24, es.Stop.EXHAUSTED)
+
+
 def test_a_point_told_twice_with_another_value_shows_noise():
     optimizer = es.Optimizer(es.Bits(9), budget=40, rng=0)
     optimizer.tell_many([[0] * 9] * 2, [1, 3])

@@ -143,6 +143,12 @@ def test_undeclared_noise_gets_an_honest_estimate(space):
     assert result.fun == pytest.approx(weighted(result.x), abs=4 * result.standard_error)
 
 
+@pytest.mark.parametrize("space", [es.Permutation(4), {"a": es.Permutation(2), "b": es.Bits(2)}])
+def test_a_noisy_run_goes_on_after_it_has_seen_each_point(space):
+    noise = np.random.default_rng(0)
+    assert es.minimize(lambda x: noise.normal(), space, budget=200, rng=0).nfev == 200
+
+
 def test_a_lucky_draw_does_not_meet_the_target():
     values = itertools.chain([0], itertools.cycle([5, 6, 7]))
     result = es.minimize(lambda x: next(values), es.Bits(20), target=1, budget=60, rng=0)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,11 +34,11 @@ class Draws:
 
     def __init__(self) -> None:
         self.costs: list[float] = []
-        self.constraints: list[Iterable[float]] = []
+        self.constraints: list[Any] = []
 
-    def add(self, cost: float, constraints: Iterable[float]) -> None:
+    def add(self, cost: float, constraints: tuple[float, ...] | np.ndarray) -> None:
         self.costs.append(cost)
-        if np.size(constraints):
+        if len(constraints):
             self.constraints.append(constraints)
 
     def violation(self, deviations: np.ndarray | None = None) -> float:

@@ -75,10 +75,12 @@ class Stages:
         while True:
             if self.restart_due:
                 self._restart()
+            premises = self._premises()
             converged = yield from self._searching()
             reason = self.limits.reached()
             if reason or not self.restart_due:
                 yield from self._last_checks(reason)
+                converged &= premises == self._premises()
                 if (converged and not self.restart_due) or self.limits.reached():
                     break
             self.restart_due = True
@@ -90,6 +92,10 @@ class Stages:
         if self.noise.present:
             yield from self._retesting(reason)
         self.reason = reason
+
+    def _premises(self) -> tuple[bool, int]:
+        """A search that trusted noisy values, or never saw a dropped point, has not converged."""
+        return self.context.noisy, len(self.context.record.dropped)
 
     def _searching(self) -> Generator[Step, bool, bool]:
         """Returns whether the search ended by itself."""

@@ -78,6 +78,8 @@ def build_result(record: Record, status: Status, model: Any = None) -> Result:
         message += f" The front has {len(front):,} points; x is its most balanced one."
     orderly = status.reason not in (Stop.RUNNING, Stop.ERROR, Stop.INTERRUPTED)
     missed = status.target is not None and not (trusted and cost <= sign * status.target)
+    if missed and status.reason is Stop.TARGET and status.estimate:
+        message = message.replace(MESSAGES[Stop.TARGET], "Stopped at a lucky draw.")
     if missed and orderly:
         message += " The target was not reached."
     nfev = counts.finished + status.cut_short

@@ -261,6 +261,12 @@ def test_a_changed_objective_is_tested_once_outside_the_budget(path):
     assert run(path, log := Log(np.sum), budget=110).nfev == len(log.points) + 99 == 110
 
 
+def test_an_objective_that_is_down_is_not_called_another(path):
+    run(path, budget=10)
+    with pytest.raises(es.RunFileError, match=r"cannot be checked.*ZeroDivisionError"):
+        run(path, lambda x: 1 / 0, on_error="continue")
+
+
 def test_failures_at_the_end_of_a_file_are_tried_again(path):
     values, settings = iter([9, 8, 7]), {"on_error": "continue", "noisy": False}
     first = run(path, lambda k: next(values), es.Integers(0, 30), **settings)

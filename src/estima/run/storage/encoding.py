@@ -95,8 +95,8 @@ def status_of(data: dict[str, Any], record: Record) -> Status:
     status.reason = Stop(data.get("reason", Stop.RUNNING))
     if estimate := data.get("estimate"):
         status.estimate = Estimate(row(estimate[0]), *estimate[1:])
-    if nearest := data.get("nearest"):
-        record.see_infeasible(row(nearest[0]), nearest[1])
+    if (nearest := data.get("nearest")) and nearest[1] <= (record.nearest or (math.inf,))[0]:
+        record.nearest = nearest[1], row(nearest[0])  # on a tie, it is the one that the run gave
     status.history = [Snapshot(nit, nfev, fun, None) for nit, nfev, fun in data.get("history", [])]
     if status.history and (summary := data["model"]["summary"]) is not None:
         status.history[-1] = status.history[-1]._replace(summary=np.array(summary))

@@ -129,8 +129,13 @@ def _check_objective(file: RunFile, best: Entry, evaluate: Callable[[np.ndarray]
     outcome, deviation = evaluate(best.row), _measured_deviation(file)
     if _agree(best.outcome, outcome, deviation):
         return
+    if outcome.error:
+        raise RunFileError(
+            f"{file.path}: the objective may have changed, and cannot be checked, since its best "
+            f"point now fails with {outcome.error}. Resume once that works again"
+        )
     untested = deviation is None and file.facts.get("noisy") is None and not file.has_repeats()
-    if untested and not outcome.error:  # noise that the run has not noticed yet is no change
+    if untested:  # noise that the run has not noticed yet is no change
         again = evaluate(best.row)
         if not _agree(outcome, again, None) and np.shape(outcome.value) == np.shape(again.value):
             gap = np.abs(np.subtract(outcome.value, again.value))
@@ -138,7 +143,7 @@ def _check_objective(file: RunFile, best: Entry, evaluate: Callable[[np.ndarray]
                 return
     raise RunFileError(
         f"{file.path} is a run with another 'objective': its best point gave "
-        f"{best.outcome.value}, and now gives {outcome.error or outcome.value}"
+        f"{best.outcome.value}, and now gives {outcome.value}"
         f"{', with other constraints' * (best.outcome.value == outcome.value)}. To learn from it "
         "in a new run, pass it as prior= and choose another path"
     )
