@@ -261,6 +261,17 @@ def test_a_changed_objective_is_tested_once_outside_the_budget(path):
     assert run(path, log := Log(np.sum), budget=110).nfev == len(log.points) + 99 == 110
 
 
+def test_the_re_tests_of_an_earlier_end_take_the_place_of_no_point(path):
+    noise = np.random.default_rng(0)
+
+    def cost(x):
+        return weighted(x) + noise.normal(0, 1e-5)
+
+    for budget in (5, 22, 60):
+        result = run(path, cost, es.Permutation(4), budget=budget)
+    assert (result.nfev, len(np.unique(result.evaluations.rows, axis=0))) == (60, 24)
+
+
 def test_an_objective_that_is_down_is_not_called_another(path):
     run(path, budget=10)
     with pytest.raises(es.RunFileError, match=r"cannot be checked.*ZeroDivisionError"):

@@ -71,8 +71,10 @@ def _reissue(driver: Driver, entry: Entry) -> bool:
         return False
     assert driver.lanes
     stored, step = entry.asked, driver.lanes.step
-    # A search that only reads the record has no use for the very row that it proposed.
-    if row.tobytes() != stored.tobytes() and (step.awaited or step.repeats):
+    # A search that only reads the record has no use for the very row that it proposed. But a
+    # known row was a re-test, and must not take the place of a new one.
+    differs = row.tobytes() != stored.tobytes()
+    if differs and (step.awaited or step.repeats or driver.cache.look_up(stored)):
         samples = context.space.to_model(np.array([row, stored])).astype(float)
         if not np.ptp(samples, axis=0).max() <= TOLERANCE:
             return False
