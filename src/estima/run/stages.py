@@ -75,10 +75,12 @@ class Stages:
         while True:
             if self.restart_due:
                 self._restart()
+            premises = self._premises()
             converged = yield from self._searching()
             reason = self.limits.reached()
             if reason or not self.restart_due:
                 yield from self._last_checks(reason)
+                converged &= premises == self._premises()
                 if (converged and not self.restart_due) or self.limits.reached():
                     break
             self.restart_due = True
@@ -90,6 +92,10 @@ class Stages:
         if self.noise.present:
             yield from self._retesting(reason)
         self.reason = reason
+
+    def _premises(self) -> tuple[bool, int]:
+        """A search that trusted noisy values, or never saw a dropped point, has not converged."""
+        return self.context.noisy, len(self.context.record.dropped)
 
     def _searching(self) -> Generator[Step, bool, bool]:
         """Returns whether the search ended by itself."""
@@ -105,6 +111,8 @@ class Stages:
             if self.restart_due or not (yield step):
                 return False
             self.nit += 1
+            if self.limits.time_limit < math.inf:
+                self._plan_by_the_clock()
             if self.restart_due:
                 return False
         self._between_sweeps()
@@ -138,9 +146,16 @@ class Stages:
         count = budget - (issued := context.record.counts.issued)
         if reason is not Stop.BUDGET:
             count = min(count, self.noise.reserve(issued / (1 - SHARE) + 1))
-        favourites = context.favourites() if context.favourites and context.noisy else ()
-        for rows in self.noise.retests(int(count), favourites):
+        for rows in self.noise.retests.rounds(int(count), self._favourites(), self.noise.matters):
             yield Step(Batch.of(rows), awaited=False, repeats=True)
+
+    def _favourites(self) -> list[np.ndarray]:
+        """They may never have been proposed, so the rules have not seen them yet."""
+        context, rules = self.context, self.context.rules
+        rows = context.favourites().copy() if context.favourites and context.noisy else ()
+        for row in rows if rules.repairs else ():
+            rules.repair(row)
+        return [row for row in rows if not rules.violation(row)]
 
     def _restart(self) -> None:
         context, known = self.context, self.context.record.known()
@@ -154,8 +169,6 @@ class Stages:
     def _between_sweeps(self) -> None:
         if self.context.record.counts.finished >= self._recorder.due:
             self._recorder.add(self._snapshot())
-        if self.limits.time_limit < math.inf:
-            self._plan_by_the_clock()
         if self.after_sweep and self.nit:
             self.after_sweep()
 

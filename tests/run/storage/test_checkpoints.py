@@ -5,6 +5,7 @@ import os
 import sqlite3
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -260,6 +261,23 @@ def test_a_changed_objective_is_tested_once_outside_the_budget(path):
     assert run(path, log := Log(np.sum), budget=110).nfev == len(log.points) + 99 == 110
 
 
+def test_the_re_tests_of_an_earlier_end_take_the_place_of_no_point(path):
+    noise = np.random.default_rng(0)
+
+    def cost(x):
+        return weighted(x) + noise.normal(0, 1e-5)
+
+    for budget in (5, 22, 60):
+        result = run(path, cost, es.Permutation(4), budget=budget)
+    assert (result.nfev, len(np.unique(result.evaluations.rows, axis=0))) == (60, 24)
+
+
+def test_an_objective_that_is_down_is_not_called_another(path):
+    run(path, budget=10)
+    with pytest.raises(es.RunFileError, match=r"cannot be checked.*ZeroDivisionError"):
+        run(path, lambda x: 1 / 0, on_error="continue")
+
+
 def test_failures_at_the_end_of_a_file_are_tried_again(path):
     values, settings = iter([9, 8, 7]), {"on_error": "continue", "noisy": False}
     first = run(path, lambda k: next(values), es.Integers(0, 30), **settings)
@@ -316,3 +334,35 @@ def test_sqlite_gets_no_server_name_as_its_authority(windows, address):
 
 def test_odd_letters_in_a_path(tmp_path):
     assert run(path := tmp_path / "50% é?#.db").nfev == es.load(path).nfev == 100
+
+
+@pytest.mark.parametrize("workers", [None, 2])
+def test_pending_trials_do_not_overrun_a_smaller_budget(path, workers):
+    with es.Optimizer(BITS, rng=0, checkpoint=path) as optimizer:
+        optimizer.ask(50)
+    with ThreadPoolExecutor(2) as threads:
+        result = run(path, log := Log(), budget=20, workers=workers and threads)
+    assert (len(log.points), result.nfev, result.reason) == (20, 20, es.Stop.BUDGET)
+    assert len(es.load(path).evaluations.unfinished) == 30
+
+
+def test_pending_trials_are_not_paid_for_once_the_target_is_met(path):
+    with es.Optimizer(BITS, rng=0, noisy=False, checkpoint=path) as optimizer:
+        first = optimizer.ask(9)[0]
+        optimizer.tell(first, weighted(first.x))
+    result = run(path, target=weighted(first.x))
+    assert (result.nfev, result.reason) == (1, es.Stop.TARGET)
+
+
+def test_noise_that_a_short_run_has_not_noticed_is_no_other_objective(path):
+    noise = np.random.default_rng(0)
+    run(path, lambda x: x.sum() + noise.normal(), budget=10)
+    assert run(path, lambda x: x.sum() + noise.normal(), budget=40).nfev == 40
+
+
+def test_a_problem_goes_on_from_the_file_of_an_optimizer(path):
+    problem, settings = es.problems.Trap(20), {"algorithm": "umda", "checkpoint": path}
+    with es.Optimizer(problem.space, maximize=True, **settings) as optimizer:
+        for trial in optimizer.ask(5):
+            optimizer.tell(trial, problem(trial.x))
+    assert es.solve(problem, budget=30, **settings).nfev == 30
