@@ -3,16 +3,17 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from estima.run.context import Context
 
-BONUS = 20
-"""A search whose gains lead all others' gets this many times its claim."""
 FREE_EFFORT = 0.25
 """A repeated or infeasible proposal costs no evaluation, but time."""
+RECENCY = 1 / 3
+"""The weight of the latest gain in what counts as usual."""
 LONG_MEMORY = 0.5
 """A success also lasts for this share of all that its search has spent."""
 
@@ -20,6 +21,8 @@ LONG_MEMORY = 0.5
 class Search(ABC):
     """One member of a portfolio."""
 
+    bonus = 20
+    """While its gains lead all others', it gets this many times its claim."""
     first_merit = 0.5
     """From 0 to 1. One that gains only after a long investment starts with none."""
     patience: float
@@ -69,28 +72,44 @@ def share_effort(context: Context, searches: Sequence[Search]) -> Iterator[Searc
     A share is the search's claim, times a bonus for its merit. A gain sets the merit by how its
     size for each evaluation compares with the latest gains of all, so no scale is assumed.
     """
-    count, clock, usual = len(searches), 0.0, None
-    used, idle, merits = [0.0] * count, [0.0] * count, [search.first_merit for search in searches]
+    accounts, clock, usual = (
+        [_Account(search, search.first_merit) for search in searches],
+        0.0,
+        None,
+    )
     while True:
-        claims = [search.claim() for search in searches]
-        index = min(
-            (i for i in range(count) if claims[i]),
-            key=lambda i: max(used[i], clock) + 1 / claims[i],
-        )
-        search, clock = searches[index], max(used[index], clock)
+        account = min(accounts, key=lambda account: account.due(clock))
+        search, share, clock = account.search, account.share, account.served + 1 / account.share
         start, before = effort(context), _standing(context)
         yield search
         spent = max(effort(context) - start, 1)
-        search.spent, idle[index] = search.spent + spent, idle[index] + spent
-        merits[index] *= math.exp(-spent / max(search.patience, LONG_MEMORY * search.spent))
+        search.spent, account.idle = search.spent + spent, account.idle + spent
+        account.served += spent / share
+        account.merit *= math.exp(-spent / max(search.patience, LONG_MEMORY * search.spent))
         # Under noise, a new best is luck.
         if 0 < (gain := before - _standing(context)) < math.inf and not context.noisy:
-            rate, idle[index] = math.log(gain) - math.log(idle[index]), 0
+            rate, account.idle = math.log(gain) - math.log(account.idle), 0
             usual = rate if usual is None else usual
-            merit = (1 + math.tanh((rate - usual) / 2)) / 2
-            merits[index] = max(merits[index], merit)
-            usual += (rate - usual) / 3
-        used[index] = clock + spent / (claims[index] * (1 + BONUS * merits[index]))
+            account.merit = max(account.merit, (1 + math.tanh((rate - usual) / 2)) / 2)
+            usual += RECENCY * (rate - usual)
+
+
+@dataclass
+class _Account:
+    search: Search
+    merit: float
+    share: float = 0.0
+    served: float = 0.0
+    """Its effort so far, each part divided by its share then: as in fair queueing."""
+    idle: float = 0.0
+    """Its effort since its last gain."""
+
+    def due(self, clock: float) -> float:
+        """When its next evaluation is due. Time in which it had no claim earns no credit."""
+        self.share = self.search.claim() * (1 + self.search.bonus * self.merit)
+        wait = 1 / self.share if self.share else math.inf
+        self.served = max(self.served, clock - wait if self.share else clock)
+        return self.served + wait
 
 
 def _standing(context: Context) -> float:

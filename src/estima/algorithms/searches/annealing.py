@@ -23,6 +23,7 @@ GOLDEN = (5**0.5 - 1) / 2
 """Steps of this size spread the cycles' heats evenly over their range, from the least."""
 FIRST_CYCLE, GROWTH = 20, 1.25
 """Evaluations for each variable, and how each cycle is longer than the last."""
+GREED = 0.25
 LAST_SHARE = 0.9
 PACE = 0.05
 SHARPNESS, MEMORY = 6, 0.9
@@ -43,7 +44,7 @@ class Annealing(Search):
         self.patience = min(self.neighbours, 20 * self.variables)
         self.moves: dict[int, Moves] = {}
         self._lanes: dict[int, np.ndarray] = {}
-        self.row, self.cost, self.best = np.empty(0), math.inf, math.inf
+        self.row, self.cost = np.empty(0), math.inf
         self._heats = self._schedule()
 
     def claim(self) -> float:
@@ -64,7 +65,7 @@ class Annealing(Search):
     def _schedule(self) -> Iterator[tuple[float, float] | None]:
         """For each turn, where its cycle starts and how far that has cooled; or None for greed."""
         counts = self.context.record.counts
-        yield from self._greed(self.patience)
+        yield from self._greed(GREED * FIRST_CYCLE * self.variables)
         for cycle in itertools.count():
             length = FIRST_CYCLE * self.variables * GROWTH ** min(cycle, 40)
             left = evaluations_left(self.context)
@@ -75,25 +76,21 @@ class Annealing(Search):
                 if (done := max(done, (self.spent - spent) / (2 * left if last else length))) >= 1:
                     break
                 yield heat, done
-            yield from self._greed(1, adopt=False)
-            self._adopt()
-
-    def _greed(self, patience: float, adopt: bool = True) -> Iterator[None]:
-        idle = 0.0
-        while idle < patience:
-            if adopt:
-                self._adopt()
-            before, start = self.cost, self.spent
             yield None
-            idle = idle + self.spent - start if self.cost == before else 0
+            yield from self._greed(GREED * length)
 
-    def _adopt(self) -> None:
-        """Go on from the run's best, if another search has found it."""
-        found = best_so_far(self.context)
-        assert found
-        if found[1] < self.best or not len(self.row):
-            self.row, self.cost = found
-            self.best = self.cost
+    def _greed(self, patience: float) -> Iterator[None]:
+        """From the run's best, accept no loss, until that has long brought nothing."""
+        start = gained_at = self.spent
+        self.cost = math.inf
+        while self.spent - gained_at < max(patience, GREED * (gained_at - start)):
+            found = best_so_far(self.context)
+            assert found
+            if found[1] < self.cost or not len(self.row):
+                self.row, self.cost = found
+            before = self.cost
+            yield None
+            gained_at = self.spent if self.cost < before else gained_at
 
     def _anneal(self, index: int, heat: tuple[float, float] | None) -> Iterator[Sweep]:
         context, part = self.context, self.parts[index]
@@ -122,7 +119,6 @@ class Annealing(Search):
         yield from embedded(sweep, part.columns, self.row)
         leader = int(lanes["cost"].argmin())
         self.row[part.columns], self.cost = current[leader], lanes["cost"].item(leader)
-        self.best = min(self.best, lanes["best"].min())
         if len(lanes) > 1:
             moves.follow(leader)
         if len(moves.shares) > 1 and lanes["gained"].sum() > gained:

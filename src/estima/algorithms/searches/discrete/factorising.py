@@ -21,7 +21,7 @@ from estima.sweeps.lockstep import Routine, lockstep
 CUBES = 10
 FIRST_PASS, PROMISING, COSTLY, UNLIKELY = 1e3, 200.0, 0.2, 0.02
 """Claims: all evaluations, nearly all, a fair share, and a trickle."""
-CHEAP_SEARCH, LONG_SEARCH = 3.5, 7.0
+CHEAP_SEARCH, LONG_SEARCH = 3.5, 6.0
 """A sum of few terms is found within about so many times m·ln m evaluations, for m single changes.
 One that looks like taking longer is as quickly solved by the others."""
 HIGH_ORDER = 7
@@ -33,6 +33,8 @@ IDLE_SOLVES = 12
 
 class Factorising(OnChoices):
     """It gets priority while that looks cheap, since it ends the search where it succeeds."""
+
+    bonus = 0  # gains on the way say nothing of how far the end is
 
     def __init__(self, context: Context, layout: Layout) -> None:
         super().__init__(context, layout)
@@ -51,9 +53,11 @@ class Factorising(OnChoices):
 
     @property
     def found_a_hierarchy(self) -> bool:
-        """Few variables interact, but in ever larger groups."""
+        """Nearly every variable interacts with some others, in ever larger groups."""
         prober = self.prober
-        return bool(prober and prober.largest_order >= HIGH_ORDER and prober.probe_size > DENSE)
+        if not prober or prober.largest_order < HIGH_ORDER or prober.probe_size <= DENSE:
+            return False
+        return 2 * sum(map(bool, prober.neighbours.values())) > len(self.columns)
 
     @property
     def under_way(self) -> bool:
@@ -118,7 +122,7 @@ class Factorising(OnChoices):
         if endless or rest > evaluations_left(self.context):
             return UNLIKELY
         overrun = (self.spent + rest) / (LONG_SEARCH * self.changes * math.log(self.changes + 1))
-        return max(COSTLY, PROMISING / (1 + min(overrun, 2) ** 24))
+        return max(COSTLY, PROMISING / (1 + min(overrun, 2) ** 32))
 
     def _solve_on(self) -> Iterator[list[Routine]]:
         """A wide sum is not solved at once, and more work on it costs almost no evaluations."""

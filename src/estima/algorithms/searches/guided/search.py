@@ -21,6 +21,7 @@ MOST_CELLS = 100_000
 MOST_VARIABLES = 5_000
 FITS = 100
 """Up to so many trials, each has a fit of its own. Then a fit serves one more for as many more."""
+NUMERIC = 1
 MOST_SERVED = 64
 LEAD, WIDE = 1_000, 200
 """In a run of up to so many evaluations, on up to so many variables, it has the main claim."""
@@ -57,7 +58,7 @@ class Guiding(Search):
     def claim(self) -> float:
         if not self.guide:
             return 1e-9 if best_so_far(self.context) else 1
-        own = lead(self.context, self.layout) / (3 if self.layout.mostly_numbers else 1)
+        own = lead(self.context, self.layout) / (NUMERIC if self.layout.mostly_numbers else 1)
         return min(1.0, own / (1 + self.spent + self._wasted)) ** 6 + 1e-9
 
     def rows(self, count: int) -> np.ndarray:
@@ -105,7 +106,8 @@ class Guided(Algorithm):
         if not is_within_reach(Layout(space)):
             raise SettingError(
                 f"Guided takes up to {MOST_VARIABLES:,} variables with {MOST_CELLS:,} choices in "
-                f"all, and orders of {int(MOST_CELLS**0.5)} items; leave the algorithm out for {space}"
+                f"all, and orders of {int(MOST_CELLS**0.5)} items; leave the algorithm "
+                f"out for {space}"
             )
 
     def search(self, context: Context) -> Iterator[np.ndarray]:

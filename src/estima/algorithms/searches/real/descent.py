@@ -13,6 +13,10 @@ MOST_VARIABLES = 2_000
 MARGIN = 0.04
 """How far from each bound `fold` bends."""
 OVERHANG = 1e-9
+FARTHEST, CLEAR = 0.003, 10
+"""Central differences: the first, the longest, and a multiple of what rounding could hide."""
+BOLD, SHORT_STEP = 100, 0.05
+"""BFGS corrects steps that are too long far sooner than steps that are too short."""
 SHORTEST, USUAL, LONGEST = 1e-11, 1e-7, 3e-3
 """Differences in the unit cube. They are longer than usual only where the costs are rounded."""
 
@@ -51,7 +55,7 @@ class Descent:
     ) -> None:
         self.explorer, self.point, self.cost = explorer, unfold(start), math.inf
         self.axes = np.eye(explorer.width) if axes is None else axes
-        self._informed = axes is not None
+        self._informed, self._leads = axes is not None, start is explorer.point
         self.finished = False
         """Whether it ended at a minimum, as far as rounding lets anyone tell."""
         self.gain = 0.0
@@ -61,32 +65,38 @@ class Descent:
         explorer, width = self.explorer, self.explorer.width
         trials = explorer.context.record.table.trials[: explorer.context.record.kept]
         self._measure_rounding(np.sort(trials["cost"])[:8], explorer.cost)
-        line = np.outer(
-            [0, 1, 2], self._longest * explorer.rng.standard_normal(width) / math.sqrt(width)
-        )
+        line = np.outer([0, 1, 2], self._longest * explorer.rng.standard_normal(width))
         self.cost, near, far = usable((yield fold(self.point + line))).tolist()
-        if not abs(far - 2 * near + self.cost) < 0.05 * abs(
-            near - self.cost
-        ) + 2 * self._rounding * (near != self.cost) + 0.5 * abs(near - self.cost) * (
-            self._longest > USUAL
-        ):
-            return  # noisy, flat or rough
-        slope = yield from self._slope(self._informed)
+        # Over the long steps that rounding calls for, even a smooth function bends.
+        straight = abs(far - 2 * near + self.cost) < 0.05 * abs(near - self.cost)
+        if not (straight or (self._longest > USUAL and self.cost != near != far)):
+            return  # flat or rough
+        slope = yield from self._forward_slope(self._informed)
         if not 1 / LARGEST_COST < (steepness := math.hypot(*slope)) < LARGEST_COST:
             return
         # BFGS corrects steps that are too long far sooner than steps that are too short.
-        scale = 1.0 if self._informed else math.sqrt(100 / steepness)
+        scale = 1.0 if self._informed else math.sqrt(BOLD / steepness)
         self.axes, slope, costs = self.axes * scale, slope * scale, [self.cost]
         for _ in range(30 + 8 * width):
             length = yield from self._step(slope)
             if not length:
                 return
             costs.append(self.cost)
-            self.gain = costs[-2] - self.cost
-            new_slope = yield from self._slope(self._informed or len(costs) > width)
+            self.gain, step = costs[-2] - self.cost, -length * slope
+            if explorer.cost < self.cost - self.gain and self._leads:  # another search is ahead
+                self.point = unfold(explorer.point)
+                self.cost = usable((yield fold(self.point)[None])).item()
+                slope = yield from self._forward_slope(self._informed or len(costs) > width)
+                continue
+            if self._longest > USUAL and length < SHORT_STEP:
+                new_slope, scales = yield from self._central_slope()
+                self.axes, step = self.axes * scales[:, None], step / scales
+                slope, new_slope = slope * scales, new_slope * scales
+            else:
+                new_slope = yield from self._forward_slope(self._informed or len(costs) > width)
             if not (promise := math.hypot(*new_slope)) < LARGEST_COST**0.5:
                 return
-            slope = self._learn(-length * slope, new_slope - slope, new_slope)
+            slope = self._learn(step, new_slope - slope, new_slope)
             resolution = max(
                 1e-13 * max(abs(self.cost), 1e-17 * (costs[0] - self.cost)), self._rounding
             )
@@ -107,13 +117,27 @@ class Descent:
         share = self._rounding / abs(size) if size else 0
         self._longest = min(max(USUAL, math.sqrt(share) / 3), LONGEST)
 
-    def _slope(self, curvature: float) -> Routine[np.ndarray]:
-        """Forward differences along the axes, less the error that the curvature causes."""
-        lengths = np.sqrt(np.einsum("ij,ij->i", self.axes, self.axes))
+    def _forward_slope(self, curvature: float) -> Routine[np.ndarray]:
+        """Differences along the axes, less the error that the curvature causes."""
+        lengths = np.linalg.norm(self.axes, axis=1)
         steps = np.clip(3 * math.sqrt(self._rounding) * lengths, SHORTEST, self._longest) / lengths
         costs = yield fold(self.point + steps[:, None] * self.axes)
         self._measure_rounding(np.append(costs, self.cost), self.cost)
         return (usable(costs) - self.cost) / steps - curvature * steps / 2
+
+    def _central_slope(self) -> Routine[tuple[np.ndarray, np.ndarray]]:
+        """Twice the cost, but right over long steps. Also gives the scales for a curvature of 1."""
+        lengths = np.linalg.norm(self.axes, axis=1)
+        reach = CLEAR * math.sqrt(self._rounding) * lengths
+        steps = np.clip(reach, SHORTEST, FARTHEST) / lengths
+        moves = steps[:, None] * self.axes
+        costs = yield fold(self.point + np.vstack([moves, -moves]))
+        self._measure_rounding(np.append(costs, self.cost), self.cost)
+        ahead, behind = (usable(costs) - self.cost).reshape(2, -1)
+        slope = (ahead - behind) / (2 * steps)
+        # Where it bends the wrong way or too little, a step should cross no more than the cube.
+        bends = np.maximum(np.abs(ahead + behind), 2 * self._rounding) / steps**2
+        return slope, np.maximum(bends, 1) ** -0.5
 
     def _step(self, slope: np.ndarray) -> Routine[float]:
         """Search downhill, move, and return the multiple of the Newton step that was taken."""

@@ -14,9 +14,10 @@ from estima.sweeps.lockstep import Routine
 
 FAIR_TRIAL = 3
 """How many descents are made before they are judged."""
+ANYWHERE, REDRAWN = 0.4, 0.1
 NEAR = 0.05
 """Of how much their ends differ: so near the best of all, more of them are promising."""
-RECALLED, FIRST, PROMISING, UNLIKELY = 1e3, 3.0, 1.0, 0.02
+RECALLED, FIRST, PROMISING, UNLIKELY = 1e3, 12.0, 1.0, 0.02
 """Claims."""
 
 
@@ -53,8 +54,14 @@ class Descents(Explorer):
             self.weight = (
                 FIRST if not self._tries or (new and self._smooth and near) else self.weight
             )
-            yield from self._descend(self.point if new else self.rng.random(self.width))
+            yield from self._descend(self.point if new else self._other_start())
             polished = self.cost
+
+    def _other_start(self) -> np.ndarray:
+        """Anywhere, or the best point with a few of its numbers drawn anew."""
+        redrawn = self.rng.random(self.width) < (1 if self.rng.random() < ANYWHERE else REDRAWN)
+        redrawn[self.rng.integers(self.width)] = True
+        return np.where(redrawn, self.rng.random(self.width), self.point)
 
     def _descend(self, start: np.ndarray, axes: np.ndarray | None = None) -> Routine[None]:
         descent = Descent(self, start, axes)

@@ -13,8 +13,10 @@ from estima.sweeps.lockstep import Routine
 MOST_CELLS = 2**20
 """The most values in one batch of moves."""
 MOST_PLACES = 1_000
-IDLE_ROUNDS, ORDER_TESTS = 40, 8
-SEPARABLE = 20.0
+IDLE_ROUNDS, ORDER_TESTS, FINEST = 40, 8, 4
+CLEAR = 30
+"""A gain of so many steps of rounding is real."""
+SEPARABLE = 300.0
 """Its claim once the variables seem not to interact."""
 CLOSEST = 1e-12
 MARGIN = 0.02
@@ -37,9 +39,21 @@ class Line:
         if change < self.least:
             self.best, self.least = place, change
 
+    def rebase(self, stretch: float, blur: float) -> None:
+        """Measure changes from the best place, and forget those that rounding has blurred."""
+        kept = [
+            (place, (change - self.least) * stretch)
+            for place, change in zip(self.places, self.changes, strict=True)
+            if place == self.best or change - self.least > blur or len(self.places) < 4
+        ]
+        self.places, self.changes = map(list, zip(*kept, strict=True))
+        self.least = 0.0
+
     def suggest(self, resolution: float) -> float:
         """The foot of a parabola that promises a new best, or else the likeliest gap."""
         self._turn += 1
+        if len(self.places) == 1:
+            return (self.best + 0.5) % 1
         for end, bound in ((0, 0.0), (-1, 1.0)):
             if self.places[end] != bound and (self.places[end] == self.best or self._turn > 3):
                 return bound
@@ -87,21 +101,28 @@ class Lines(Explorer):
         changes = yield from self._move(places)
         if not (yield from self._keeps_order(places, changes)):
             return
-        self.weight, joined, idle = SEPARABLE, self.base_cost, 0
-        resolution = rounding_step(self.base_cost + changes.min(axis=0)) * 10 + 1e-300
+        self.weight, idle = SEPARABLE, 0
         while idle < IDLE_ROUNDS and len(self.lines[0].places) < MOST_PLACES:
-            before = sum(line.least for line in self.lines)
-            yield from self._move(np.array([[line.suggest(resolution) for line in self.lines]]))
-            gain = before - sum(line.least for line in self.lines)
-            idle = 0 if gain > 100 * resolution else idle + 1
+            blur = self.resolution
+            yield from self._move(np.array([[line.suggest(blur) for line in self.lines]]))
+            gain = -sum(line.least for line in self.lines)
+            idle = 0 if gain > CLEAR * self.resolution else idle + 1
             self.weight = SEPARABLE if idle < IDLE_ROUNDS / 2 else 1
-            if gain:
-                before, joined = (
-                    joined,
-                    (yield np.array([[line.best for line in self.lines]])).item(),
-                )
-                if joined > before + self.width * resolution:
+            if gain > 0:
+                best = np.array([line.best for line in self.lines])
+                joined = (yield best[None]).item()
+                if (
+                    not joined
+                    <= self.base_cost + min(line.least for line in self.lines) + self.width * blur
+                ):
                     return
+                # On another scale than the sum's, all heights stretch as this gain did.
+                stretch = (
+                    (self.base_cost - joined) / gain if gain > CLEAR * self.width * blur else 1
+                )
+                for line in self.lines:
+                    line.rebase(stretch, 3 * blur)
+                self.base, self.base_cost = best, joined
 
     def _keeps_order(self, places: np.ndarray, changes: np.ndarray) -> Routine[bool]:
         """Whether the better of each variable's two places is also the better far from the base."""
@@ -126,6 +147,7 @@ class Lines(Explorer):
             points = np.tile(self.base, (len(chosen), 1))
             points[chosen - start, chosen % width] = flat[chosen]
             costs[chosen] = yield points
+        self.resolution = rounding_step(np.sort(costs)[:FINEST]) + 1e-300
         changes = np.nan_to_num(usable(costs) - self.base_cost, nan=math.inf)
         for index, change in enumerate(changes.tolist()):
             self.lines[index % width].add(flat.item(index), change)
