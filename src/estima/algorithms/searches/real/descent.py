@@ -15,6 +15,9 @@ MARGIN = 0.04
 OVERHANG = 1e-9
 FARTHEST, CLEAR = 0.003, 10
 """Central differences: the first, the longest, and a multiple of what rounding could hide."""
+SLOW = 0.05
+BEND, ROUNDED_BEND = 0.05, 0.5
+"""How far a second difference may go towards the first, for differences to be of use."""
 BOLD, SHORT_STEP = 100, 0.05
 """BFGS corrects steps that are too long far sooner than steps that are too short."""
 SHORTEST, USUAL, LONGEST = 1e-11, 1e-7, 3e-3
@@ -65,12 +68,12 @@ class Descent:
         explorer, width = self.explorer, self.explorer.width
         trials = explorer.context.record.table.trials[: explorer.context.record.kept]
         self._measure_rounding(np.sort(trials["cost"])[:8], explorer.cost)
-        line = np.outer([0, 1, 2], self._longest * explorer.rng.standard_normal(width))
+        direction = explorer.rng.standard_normal(width) / math.sqrt(width)
+        line = np.outer([0, 1, 2], self._longest * direction)
         self.cost, near, far = usable((yield fold(self.point + line))).tolist()
-        # Over the long steps that rounding calls for, even a smooth function bends.
-        straight = abs(far - 2 * near + self.cost) < 0.05 * abs(near - self.cost)
-        if not (straight or (self._longest > USUAL and self.cost != near != far)):
-            return  # flat or rough
+        bend = ROUNDED_BEND if self._longest > USUAL else BEND
+        if not abs(far - 2 * near + self.cost) < bend * abs(near - self.cost):
+            return  # flat, rough, or too sharply bent for the digits that it has
         slope = yield from self._forward_slope(self._informed)
         if not 1 / LARGEST_COST < (steepness := math.hypot(*slope)) < LARGEST_COST:
             return
@@ -102,7 +105,7 @@ class Descent:
             )
             self.finished = max(promise * promise, self.gain / 1000) <= resolution
             behind = self.cost - explorer.cost
-            if self.finished or (len(costs) > 4 and costs[-4] - self.cost < HOPELESS * behind):
+            if self.finished or (len(costs) > 4 and costs[-4] - self.cost < SLOW * behind):
                 return
 
     def covariance(self) -> np.ndarray:

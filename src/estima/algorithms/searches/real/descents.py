@@ -14,15 +14,16 @@ from estima.sweeps.lockstep import Routine
 
 FAIR_TRIAL = 3
 """How many descents are made before they are judged."""
+POLISHING = 3.0
 ANYWHERE, REDRAWN = 0.4, 0.1
 NEAR = 0.05
 """Of how much their ends differ: so near the best of all, more of them are promising."""
-RECALLED, FIRST, PROMISING, UNLIKELY = 1e3, 12.0, 1.0, 0.02
+RECALLED, FIRST, PROMISING, UNLIKELY = 1e3, 12.0, 5.0, 0.02
 """Claims."""
 
 
 class Descents(Explorer):
-    least_evaluations = 8
+    least_evaluations = 2.2
 
     def __init__(self, guiding: Guiding) -> None:
         super().__init__(guiding)
@@ -75,6 +76,7 @@ class Descents(Explorer):
             self._best, self._worst = min(self._best, descent.cost), max(self._worst, descent.cost)
             # Differences fail at kinks and in rounding noise; ranks go on from the learned shape.
             if not descent.finished and descent.cost <= self.cost + 1e-9 * abs(descent.cost):
+                self.weight = min(self.weight, POLISHING)
                 model.reshape(descent.covariance())
                 yield from adapt(self, model)
         elif axes is not None:

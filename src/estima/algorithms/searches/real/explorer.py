@@ -17,8 +17,9 @@ LARGEST_COST = 1e150
 FIRST_STEP = 0.2
 HOPELESS = 1e-2
 """A search ends once its costs vary by less than this share of its distance from the best."""
-GUIDED_FIRST = 20, 4
-"""The guided search goes alone for so many evaluations, and so many more for each number."""
+GUIDED_FIRST = 10, 2, 10
+"""The guided search goes alone for so many evaluations, and so many more for each number up to ten."""
+FEWEST_LEFT = 100
 
 
 def usable(costs: np.ndarray) -> np.ndarray:
@@ -58,8 +59,8 @@ class Explorer(Search):
     def claim(self) -> float:
         context = self.context
         if not self.spent:
-            wait = min(GUIDED_FIRST[0] + GUIDED_FIRST[1] * self.width, lead(context, self.layout))
-            affordable = evaluations_left(context) >= self.least_evaluations * (self.width + 1)
+            wait = min(GUIDED_FIRST[0] + GUIDED_FIRST[1] * min(self.width, GUIDED_FIRST[2]), lead(context, self.layout))
+            affordable = evaluations_left(context) >= max(FEWEST_LEFT, self.least_evaluations * (self.width + 1))
             if not (effort(context) >= wait and affordable and best_so_far(context)):
                 return 0
         return self.weight * max(self.layout.numeric_share, 0.2)
