@@ -16,7 +16,7 @@ NOISE, LINEAR, QUADRATIC, FIRST_VIEW = range(4)
 """Places in `Process.logs`. A weight for each view follows, then a relevance for each term."""
 CONSTANT = 3.0
 LEAST_NOISE = 1e-8
-FIRST_STEP, SHORTEST_STEP, LONGEST_STEP, FARTHEST = 0.6, 0.1, 1.0, 12
+SHORTEST_STEP, FARTHEST = 0.1, 12
 """Of a logarithm: its steps up the likelihood, and its distance from the prior's mode."""
 EXPLAINED = 1e-3
 """A column that leaves so little variance unexplained has no say in weights that others share."""
@@ -36,6 +36,8 @@ class Prior(NamedTuple):
     views: Sequence[Belief]
     relevances: Sequence[float]
     """For each view, the width for its terms."""
+    stride: float
+    """The longest step of a logarithm. Short ones average the evidence of many fits."""
 
 
 class Process:
@@ -45,7 +47,7 @@ class Process:
     """
 
     def __init__(self, views: Sequence[View], prior: Prior) -> None:
-        self.views = views
+        self.views, self._stride = views, prior.stride
         beliefs = np.array([*prior[:FIRST_VIEW], *prior.views])
         terms = [view.terms for view in views]
         self._modes = np.append(beliefs[:, 0], np.zeros(sum(terms)))
@@ -53,7 +55,10 @@ class Process:
         ends = len(beliefs) + np.cumsum(terms)
         self._spans = [slice(end - count, end) for end, count in zip(ends, terms, strict=True)]
         self.logs, self.fits = self._modes.copy(), 0
-        self._steps, self._last_rise = np.full(len(self.logs), FIRST_STEP), np.zeros(len(self.logs))
+        self._steps, self._last_rise = (
+            np.full(len(self.logs), prior.stride),
+            np.zeros(len(self.logs)),
+        )
         self._take_logs()
 
     def fit(self, samples: np.ndarray, warps: Warps, steps: int, draws: np.ndarray) -> None:
@@ -227,8 +232,8 @@ class Process:
         rise -= offsets / (self._widths**2 + offsets**2 / 2)
         growth = np.where(rise * self._last_rise > 0, 1.2, 0.6)
         self._steps, self._last_rise = (
-            (self._steps * growth).clip(SHORTEST_STEP, LONGEST_STEP),
+            (self._steps * growth).clip(SHORTEST_STEP, self._stride),
             rise,
         )
-        offsets += self._steps * rise / (0.2 + np.abs(rise))
+        offsets += self._steps * rise / (1 + np.abs(rise))
         self.logs = self._modes + offsets.clip(-FARTHEST, FARTHEST)

@@ -11,7 +11,7 @@ from estima.surrogates.views import Codes
 from estima.sweeps.climb import single_changes
 from estima.sweeps.moves.choices import ChoiceMoves
 
-EXCHANGES = 0.15
+EXCHANGES = 0.05
 """The share of moves in which two variables trade values, and so keep every count."""
 
 

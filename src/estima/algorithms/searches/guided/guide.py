@@ -16,19 +16,22 @@ from estima.run.record import Known
 
 WINDOW, NUMERIC_WINDOW, NOISY_WINDOW, WIDEST_WINDOW = 150, 100, 200, 400
 """Trials in a fit, whose time grows with the cube of that. Wide batches get four rounds' worth."""
-POOL, NUMERIC_POOL, SELECTED = 64, 200, 8
+POOL, NUMERIC_POOL, SELECTED = 128, 200, 8
 """Candidates in one round of the climb; and trials whose distribution gives as many more."""
-CURIOSITY, FRONT_CURIOSITY = 3.0, 0.6
+CURIOSITY, FRONT_CURIOSITY = 3.5, 0.6
 """Deviations of optimism. On a discrete space, it falls to half by the end of the budget."""
 CELLS_IN_A_RADIUS = 100
 WALK_STEPS = 10
+SCATTERED, SCATTERED_SHARE, SPREAD = 10, 0.2, 0.5
 
 
 class Guide:
     def __init__(self, context: Context, layout: Layout, rng: np.random.Generator) -> None:
         self.context, self.layout, self.rng = context, layout, rng
         numeric = layout.mostly_numbers
-        scattered = max(3, int(min(10, context.budget / 5 + 1))) if numeric else 5
+        scattered = (
+            max(3, int(min(SCATTERED, context.budget * SCATTERED_SHARE + 1))) if numeric else 5
+        )
         self.region = Region(layout.variables, scattered, restarts=numeric)
         self.outlook, self.sieve = Outlook(layout, context.noisy), Sieve(context)
         self.walls = Walls(layout, context.rules) if context.rules.constraints else None
@@ -225,7 +228,7 @@ class Guide:
         if layout.numbers and issued < self.region.scattered and not context.record.counts.failures:
             # The first points are drawn towards the middle, which is nearest to any optimum.
             columns = layout.numbers.columns
-            spreads = np.where(issued + np.arange(len(samples)) < self.region.scattered, 0.5, 1)
+            spreads = np.where(issued + np.arange(len(samples)) < self.region.scattered, SPREAD, 1)
             spreads[0] *= issued > 0 or bool(context.record.counts.infeasible)
             samples[:, columns] = 0.5 + (samples[:, columns] - 0.5) * spreads[:, None]
         if self.walls and layout.numbers:
@@ -254,5 +257,5 @@ class Guide:
                 layout.numbers.confine(
                     best[layout.numbers.columns], np.full(len(layout.numbers.columns), FIRST_RADIUS)
                 )
-            samples = np.vstack([layout.moved(best, layout.flat_slopes, POOL // 2, self.rng), best])
+            samples = np.vstack([layout.moved(best, layout.flat_slopes, POOL // 4, self.rng), best])
         return best

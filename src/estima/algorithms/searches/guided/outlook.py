@@ -8,10 +8,10 @@ import numpy as np
 
 from estima.algorithms.parts.layout import Layout
 from estima.surrogates.gaussian_process import FIRST_VIEW, Belief, Prior, Process
-from estima.surrogates.warps import constraint_warps, cost_warps, unwarped
+from estima.surrogates.warps import Warps, constraint_warps, cost_warps, unwarped
 
 FIRST_STEPS = 15
-"""Up the likelihood, in a process's first fit."""
+"""Up the likelihood, in the first fit to numbers."""
 
 # The prior, each for a wholly discrete space and for a wholly numeric one.
 DISTANCE = 1.5, 7.5
@@ -20,7 +20,10 @@ NOISE, LINEAR, QUADRATIC = (-4, -10), (0, -12), (-3, -12)
 """Logarithms of their variances, beside Matérn's of 1."""
 RELEVANCE = 0.5, 2
 """How far the logarithms of single variables' weights spread."""
+STRIDE = 0.3, 1.0
 WIDTH = 2
+PLAINNESS = 0.2
+"""On a discrete space, by how much a warp must raise the log-likelihood of each trial."""
 FEW = 12
 """Discrete variables spread as numbers do where there are half as many, and less among more."""
 
@@ -72,9 +75,10 @@ class Outlook:
     def fit(self, window: Window) -> Window:
         """Returns the trials that have values, as `objective.fitted` does."""
 
-        def fitted(process: Process, trials: Window, warps: object) -> Process:
-            steps = (2 if self.layout.numbers else 1) if process.fits else FIRST_STEPS
-            process.fit(trials.samples, warps, steps, trials.draws)  # type: ignore[arg-type]
+        def fitted(process: Process, trials: Window, warps: Warps) -> Process:
+            steps = 2 if self.layout.numbers else 1
+            steps += 0 if process.fits else int(FIRST_STEPS * self.layout.numeric_share)
+            process.fit(trials.samples, warps, steps, trials.draws)
             return process
 
         valued = np.isfinite(window.costs).all(axis=1)
@@ -89,7 +93,9 @@ class Outlook:
                 self._constraints, trials, constraint_warps(trials.constraints)
             )
         trials = window.only(valued)
-        fitted(self.objective, trials, cost_warps(trials.costs))
+        warps = cost_warps(trials.costs)
+        warps.log_slopes[0] += PLAINNESS * (1 - self.layout.numeric_share)
+        fitted(self.objective, trials, warps)
         return trials
 
     def shares(self) -> np.ndarray:
@@ -188,4 +194,5 @@ def _prior(layout: Layout, spreads: np.ndarray) -> Prior:
         quadratic=Belief(blend(*QUADRATIC), WIDTH),
         views=views,
         relevances=relevances,
+        stride=blend(*STRIDE),
     )

@@ -59,8 +59,13 @@ class Explorer(Search):
     def claim(self) -> float:
         context = self.context
         if not self.spent:
-            wait = min(GUIDED_FIRST[0] + GUIDED_FIRST[1] * min(self.width, GUIDED_FIRST[2]), lead(context, self.layout))
-            affordable = evaluations_left(context) >= max(FEWEST_LEFT, self.least_evaluations * (self.width + 1))
+            wait = min(
+                GUIDED_FIRST[0] + GUIDED_FIRST[1] * min(self.width, GUIDED_FIRST[2]),
+                lead(context, self.layout),
+            )
+            affordable = evaluations_left(context) >= max(
+                FEWEST_LEFT, self.least_evaluations * (self.width + 1)
+            )
             if not (effort(context) >= wait and affordable and best_so_far(context)):
                 return 0
         return self.weight * max(self.layout.numeric_share, 0.2)
