@@ -22,7 +22,10 @@ CURIOSITY, FRONT_CURIOSITY = 3.5, 0.6
 """Deviations of optimism. On a discrete space, it falls to half by the end of the budget."""
 CELLS_IN_A_RADIUS = 100
 WALK_STEPS = 10
-SCATTERED, SCATTERED_SHARE, SPREAD = 10, 0.2, 0.5
+SCATTERED, SCATTERED_SHARE, DISCRETE_SCATTERED = 10, 0.2, 5
+"""Random trials before a descent among numbers, at most this share of the budget; and else."""
+SPREAD = 0.5
+"""The first of them keep to this middle part of each range."""
 
 
 class Guide:
@@ -30,7 +33,9 @@ class Guide:
         self.context, self.layout, self.rng = context, layout, rng
         numeric = layout.mostly_numbers
         scattered = (
-            max(3, int(min(SCATTERED, context.budget * SCATTERED_SHARE + 1))) if numeric else 5
+            max(3, int(min(SCATTERED, context.budget * SCATTERED_SHARE + 1)))
+            if numeric
+            else DISCRETE_SCATTERED
         )
         self.region = Region(layout.variables, scattered, restarts=numeric)
         self.outlook, self.sieve = Outlook(layout, context.noisy), Sieve(context)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from estima.algorithms.portfolio import evaluations_left
 from estima.algorithms.searches.guided.search import Guiding
 from estima.algorithms.searches.real.explorer import FIRST_STEP, HOPELESS, LARGEST_COST, Explorer
 from estima.algorithms.textbook.cmaes import largest_population
@@ -17,10 +18,12 @@ LONGEST_REST = 8
 """The most generations for which a surrogate that keeps failing is not fitted."""
 
 
+AMPLE = 300
+"""With so many evaluations for each number, the first run is wide already."""
 LOCAL_SHARE = 0.15
 """The evaluations for small runs near the best point, as a share of those for wide runs."""
 WIDE = 3
-"""How many times the usual population a wide run has, where another search does the descending."""
+"""How many times the usual population a wide run has."""
 
 
 class Adapting(Explorer):
@@ -34,7 +37,8 @@ class Adapting(Explorer):
 
     def plan(self) -> Routine[None]:
         small = max(default_population(self.width), self.lanes)
-        population, start = small * (WIDE if self.context.noisy else 1), self.point
+        ample = evaluations_left(self.context) > AMPLE * self.width
+        population, start = small * (WIDE if ample or self.context.noisy else 1), self.point
         while True:
             before = self.spent
             yield from adapt(self, CovarianceAdaptation(start, FIRST_STEP, population))
@@ -55,15 +59,11 @@ def adapt(explorer: Explorer, model: CovarianceAdaptation) -> Routine[float]:
     """Returns the best cost of this run."""
     modelled = explorer.width <= MOST_VARIABLES and not explorer.context.noisy
     surrogate = Quadratic(model, model.population) if modelled else None
-    best, known, bests = math.inf, explorer.cost, []
+    best, bests = math.inf, []
     rest = failures = 0
     guess = None
     while not model.converged:
         samples = model.sample(model.population, explorer.rng)
-        if (
-            explorer.cost < min(best, known) and not explorer.context.noisy
-        ):  # news from outside this run
-            guess, known = explorer.point, explorer.cost
         if guess is not None:
             samples[0], guess = guess, None
         points = samples.clip(0, 1)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from estima._core.rounding import rounding_step
-from estima.algorithms.searches.real.explorer import HOPELESS, LARGEST_COST, Explorer, usable
+from estima.algorithms.searches.real.explorer import LARGEST_COST, Explorer, usable
 from estima.sweeps.lockstep import Routine
 
 MOST_VARIABLES = 2_000
@@ -15,7 +15,8 @@ MARGIN = 0.04
 OVERHANG = 1e-9
 FARTHEST, CLEAR = 0.003, 10
 """Central differences: the first, the longest, and a multiple of what rounding could hide."""
-SLOW = 0.05
+SLOW, SAME_VALLEY = 0.05, 0.01
+"""It ends when three steps close so little of the gap to the best, or it comes this near."""
 BEND, ROUNDED_BEND = 0.05, 0.5
 """How far a second difference may go towards the first, for differences to be of use."""
 BOLD, SHORT_STEP = 100, 0.05
@@ -61,6 +62,8 @@ class Descent:
         self._informed, self._leads = axes is not None, start is explorer.point
         self.finished = False
         """Whether it ended at a minimum, as far as rounding lets anyone tell."""
+        self.returned = False
+        """Whether it ended on its way to the best point, which is known already."""
         self.gain = 0.0
         """What the last step gained."""
 
@@ -80,12 +83,17 @@ class Descent:
         # BFGS corrects steps that are too long far sooner than steps that are too short.
         scale = 1.0 if self._informed else math.sqrt(BOLD / steepness)
         self.axes, slope, costs = self.axes * scale, slope * scale, [self.cost]
+        record = explorer.cost
         for _ in range(30 + 8 * width):
             length = yield from self._step(slope)
             if not length:
                 return
             costs.append(self.cost)
             self.gain, step = costs[-2] - self.cost, -length * slope
+            near = np.abs(fold(self.point) - explorer.point).max() < SAME_VALLEY
+            if near and not self._leads and self.cost > record:
+                self.returned = True
+                return
             if explorer.cost < self.cost - self.gain and self._leads:  # another search is ahead
                 self.point = unfold(explorer.point)
                 self.cost = usable((yield fold(self.point)[None])).item()

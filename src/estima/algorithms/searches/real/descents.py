@@ -14,11 +14,11 @@ from estima.sweeps.lockstep import Routine
 
 FAIR_TRIAL = 3
 """How many descents are made before they are judged."""
-POLISHING = 3.0
-ANYWHERE, REDRAWN = 0.4, 0.1
+HOPS, REDRAWN = 0.7, 0.1
+"""So many restarts redraw only so many numbers of the best point; fewer, if they come back."""
 NEAR = 0.05
 """Of how much their ends differ: so near the best of all, more of them are promising."""
-RECALLED, FIRST, PROMISING, UNLIKELY = 1e3, 12.0, 5.0, 0.02
+RECALLED, FIRST, PROMISING, POLISHING, UNLIKELY = 1e3, 12.0, 5.0, 3.0, 0.02
 """Claims."""
 
 
@@ -44,27 +44,32 @@ class Descents(Explorer):
     def plan(self) -> Routine[None]:
         if self._recalling and (axes := (yield from recalled_axes(self))) is not None:
             yield from self._descend(self.point, axes)
-        self._recalling, polished = False, self._best
+        self._recalling, polished, fruitless, returns = False, self._best, 0, 0
         while True:
             self.rebase()
-            behind = self._best - self.cost
+            behind, before = self._best - self.cost, self.cost
             near = behind <= NEAR * (self._worst - self._best) + 1e-9 * abs(self._best)
             promising = self._smooth > 0 and (near or self._tries < FAIR_TRIAL)
-            new = self.cost < polished
-            self.weight = PROMISING if promising else UNLIKELY
             self.weight = (
-                FIRST if not self._tries or (new and self._smooth and near) else self.weight
+                max(PROMISING / (1 + fruitless / FAIR_TRIAL), 1) if promising else UNLIKELY
             )
-            yield from self._descend(self.point if new else self._other_start())
-            polished = self.cost
+            if self.cost < polished:
+                self.weight = FIRST if not self._tries or (self._smooth and near) else self.weight
+                yield from self._descend(self.point)
+            else:
+                hop = self.rng.random() < HOPS / (1 + returns)
+                returned = yield from self._descend(self._redrawn(REDRAWN if hop else 1))
+                returns += hop and returned
+            fruitless, polished = 0 if self.cost < before else fruitless + 1, self.cost
 
-    def _other_start(self) -> np.ndarray:
-        """Anywhere, or the best point with a few of its numbers drawn anew."""
-        redrawn = self.rng.random(self.width) < (1 if self.rng.random() < ANYWHERE else REDRAWN)
+    def _redrawn(self, share: float) -> np.ndarray:
+        """The best point, with one of its numbers and this share of the others drawn anew."""
+        redrawn = self.rng.random(self.width) < share
         redrawn[self.rng.integers(self.width)] = True
         return np.where(redrawn, self.rng.random(self.width), self.point)
 
-    def _descend(self, start: np.ndarray, axes: np.ndarray | None = None) -> Routine[None]:
+    def _descend(self, start: np.ndarray, axes: np.ndarray | None = None) -> Routine[bool]:
+        """Returns whether it came back to the best point."""
         descent = Descent(self, start, axes)
         yield from descent.run()
         self._tries += 1
@@ -75,10 +80,13 @@ class Descents(Explorer):
             self._smooth += 1
             self._best, self._worst = min(self._best, descent.cost), max(self._worst, descent.cost)
             # Differences fail at kinks and in rounding noise; ranks go on from the learned shape.
-            if not descent.finished and descent.cost <= self.cost + 1e-9 * abs(descent.cost):
+            if not (
+                descent.finished or descent.returned
+            ) and descent.cost <= self.cost + 1e-9 * abs(descent.cost):
                 self.weight = min(self.weight, POLISHING)
                 model.reshape(descent.covariance())
                 yield from adapt(self, model)
         elif axes is not None:
             model.reshape(axes.T @ axes * (FIRST_STEP**2 / (axes[0] @ axes[0])))
             yield from adapt(self, model)
+        return descent.returned

@@ -18,7 +18,8 @@ FIRST_STEP = 0.2
 HOPELESS = 1e-2
 """A search ends once its costs vary by less than this share of its distance from the best."""
 GUIDED_FIRST = 10, 2, 10
-"""The guided search goes alone for so many evaluations, and so many more for each number up to ten."""
+"""The guided search goes alone for so many evaluations, and so many more for each of so many
+numbers."""
 FEWEST_LEFT = 100
 
 
