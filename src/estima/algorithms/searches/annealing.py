@@ -21,11 +21,16 @@ LEAST_HEAT, MOST_HEAT, COLD = 0.1, 2.0, 0.4
 """Accepted losses among N neighbours: from the heat over √N, down to the last over N."""
 GOLDEN = (5**0.5 - 1) / 2
 """Steps of this size spread the cycles' heats evenly over their range, from the least."""
+WARM_UP = 3
+"""The range widens over so many cycles."""
 FIRST_CYCLE, GROWTH = 20, 1.25
 """Evaluations for each variable, and how each cycle is longer than the last."""
-GREED = 0.25
+GREED = 0.5
+"""After a cycle, greed goes on until it has been idle for this share of the cycle's length."""
 LAST_SHARE = 0.9
+"""Of the rest of the budget, for the last cycle."""
 PACE = 0.05
+"""By how much an accepted loss lowers the temperature."""
 SHARPNESS, MEMORY = 6, 0.9
 """Kinds of move share the trials by this power of their gains, which fade by this a turn."""
 MOST_CELLS = 2**22
@@ -69,7 +74,9 @@ class Annealing(Search):
         for cycle in itertools.count():
             length = FIRST_CYCLE * self.variables * GROWTH ** min(cycle, 40)
             left = evaluations_left(self.context)
-            heat = LEAST_HEAT * (MOST_HEAT / LEAST_HEAT) ** (cycle * GOLDEN % 1)
+            heat = LEAST_HEAT * (MOST_HEAT / LEAST_HEAT) ** (
+                cycle * GOLDEN % 1 * min(cycle / WARM_UP, 1)
+            )
             spent, issued, last = self.spent, counts.issued, left < 2 * length
             # The last cycle ends with the budget, however much of that the others take.
             while (done := (counts.issued - issued) / (LAST_SHARE * left) if last else 0) < 1:

@@ -21,7 +21,6 @@ MOST_CELLS = 100_000
 MOST_VARIABLES = 5_000
 FITS = 100
 """Up to so many trials, each has a fit of its own. Then a fit serves one more for as many more."""
-NUMERIC = 1
 MOST_SERVED = 64
 LEAD, WIDE = 1_000, 200
 """In a run of up to so many evaluations, on up to so many variables, it has the main claim."""
@@ -58,7 +57,7 @@ class Guiding(Search):
     def claim(self) -> float:
         if not self.guide:
             return 1e-9 if best_so_far(self.context) else 1
-        own = lead(self.context, self.layout) / (NUMERIC if self.layout.mostly_numbers else 1)
+        own = lead(self.context, self.layout)
         return min(1.0, own / (1 + self.spent + self._wasted)) ** 6 + 1e-9
 
     def rows(self, count: int) -> np.ndarray:

@@ -14,13 +14,15 @@ MARGIN = 0.04
 """How far from each bound `fold` bends."""
 OVERHANG = 1e-9
 FARTHEST, CLEAR = 0.003, 10
-"""Central differences: the first, the longest, and a multiple of what rounding could hide."""
+"""Central differences: the longest, and a multiple of what rounding could hide."""
 SLOW, SAME_VALLEY = 0.05, 0.01
 """It ends when three steps close so little of the gap to the best, or it comes this near."""
 BEND, ROUNDED_BEND = 0.05, 0.5
 """How far a second difference may go towards the first, for differences to be of use."""
-BOLD, SHORT_STEP = 100, 0.05
-"""BFGS corrects steps that are too long far sooner than steps that are too short."""
+BOLD = 20
+"""The first step is aimed so many times the width of the cube."""
+SHORT_STEP = 0.05
+"""After a step this far short of Newton's, the axes are too long for rounded differences."""
 SHORTEST, USUAL, LONGEST = 1e-11, 1e-7, 3e-3
 """Differences in the unit cube. They are longer than usual only where the costs are rounded."""
 

@@ -16,6 +16,8 @@ FAIR_TRIAL = 3
 """How many descents are made before they are judged."""
 HOPS, REDRAWN = 0.7, 0.1
 """So many restarts redraw only so many numbers of the best point; fewer, if they come back."""
+AMPLE, LASTING = 100, 0.4
+"""After so many evaluations for each number, its claim falls to this: it is no quick method here."""
 NEAR = 0.05
 """Of how much their ends differ: so near the best of all, more of them are promising."""
 RECALLED, FIRST, PROMISING, POLISHING, UNLIKELY = 1e3, 12.0, 5.0, 3.0, 0.02
@@ -39,7 +41,8 @@ class Descents(Explorer):
             return 0
         if self._recalling and self.context.record.counts.best < math.inf:
             return RECALLED
-        return super().claim()
+        claim, allowance = super().claim(), AMPLE * (self.width + 1)
+        return min(claim, max(claim * (allowance / max(self.spent, allowance)) ** 3, LASTING))
 
     def plan(self) -> Routine[None]:
         if self._recalling and (axes := (yield from recalled_axes(self))) is not None:

@@ -21,6 +21,7 @@ GUIDED_FIRST = 10, 2, 10
 """The guided search goes alone for so many evaluations, and so many more for each of so many
 numbers."""
 FEWEST_LEFT = 100
+"""With fewer evaluations left, the guided search makes the better use of them."""
 
 
 def usable(costs: np.ndarray) -> np.ndarray:

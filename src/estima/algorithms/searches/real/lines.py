@@ -84,7 +84,7 @@ class Lines(Explorer):
     It goes on while joining never loses, so the scale of the costs does not matter.
     """
 
-    least_evaluations, weight = 30, 3.0
+    least_evaluations, weight = 30, 6.0
 
     def __init__(self, guiding: Guiding) -> None:
         super().__init__(guiding)
@@ -107,7 +107,7 @@ class Lines(Explorer):
             yield from self._move(np.array([[line.suggest(blur) for line in self.lines]]))
             gain = -sum(line.least for line in self.lines)
             idle = 0 if gain > CLEAR * self.resolution else idle + 1
-            self.weight = SEPARABLE if idle < IDLE_ROUNDS / 2 else 1
+            self.weight = SEPARABLE if idle < IDLE_ROUNDS / 2 else self.weight / 2
             if gain > 0:
                 best = np.array([line.best for line in self.lines])
                 joined = (yield best[None]).item()

@@ -1,0 +1,88 @@
+"""What each part of the default earns: its results with that part switched off."""
+
+import contextlib
+import io
+from unittest import mock
+
+import numpy as np
+
+from benchmarks import held_out
+from benchmarks.measure import landscapes, peer, print_table
+from benchmarks.sections import bits, breadth, reals
+from estima.algorithms import default
+from estima.algorithms.parts.layout import Layout
+from estima.algorithms.searches.guided import guide
+
+SEEDS = 4
+
+
+def field(names, **settings):
+    """The geometric mean of the field score on some tasks."""
+    with contextlib.redirect_stdout(io.StringIO()):
+        cells = held_out.scorer().score(names, SEEDS, **settings)
+    return float(np.exp(np.mean([np.log(f) for cell in cells.values() for f in cell.values()])))
+
+
+def evaluations(name):
+    make = landscapes().PROBLEMS[name]
+    return np.median([bits.estima_run(make(seed), seed)[0] for seed in range(SEEDS + 1)])
+
+
+def rugged_pbo():
+    """Evaluations to the optimum of OneMax with ruggedness of the third kind."""
+    return np.median([breadth.run(peer("ioh"), 10, 100, seed)[1] for seed in range(SEEDS + 1)])
+
+
+def bbob(checkpoint):
+    return reals.bbob_shares(reals.with_estima(), instances=(4,), checkpoints=(checkpoint,))[0]
+
+
+def without(search):
+    return mock.patch.object(search, "claim", lambda self: 0)
+
+
+PARTS = [
+    (
+        "Guided search",
+        mock.patch("estima.algorithms.searches.guided.search.MOST_VARIABLES", 0),
+        "Field score, choices at 200",
+        lambda: field(["choices"], most=200),
+    ),
+    (
+        "Its candidates from the distribution of the best",
+        mock.patch.object(Layout, "drawn", lambda self, selected, *_: selected[:0]),
+        "Field score, tuning",
+        lambda: field(["tuning"]),
+    ),
+    (
+        "Its polishing by gradient",
+        mock.patch.object(guide, "polished", lambda sample, *_: sample),
+        "Field score, design at 200",
+        lambda: field(["design"], most=200),
+    ),
+    (
+        "Annealing",
+        without(default.Annealing),
+        "Evaluations, planted MAX-SAT",
+        lambda: evaluations("maxsat"),
+    ),
+    ("Factorising", without(default.Factorising), "Evaluations, NK", lambda: evaluations("nk")),
+    ("Mixing", without(default.Mixing), "Evaluations, HIFF", lambda: evaluations("hiff")),
+    ("Averaging", without(default.Averaging), "Evaluations, rugged OneMax", rugged_pbo),
+    ("Lines", without(default.Lines), "BBOB at 100·D", lambda: bbob(100)),
+    ("Descents", without(default.Descents), "BBOB at 100·D", lambda: bbob(100)),
+    ("Covariance adaptation", without(default.Adapting), "BBOB at 1000·D", lambda: bbob(1000)),
+]
+
+
+def rows():
+    whole = {}
+    for name, switch, what, measure in PARTS:
+        whole[what] = whole.get(what) or measure()
+        with switch:
+            yield [name, what, whole[what], measure()]
+
+
+def main():
+    if landscapes() and peer("ioh"):
+        print_table("Each part of the default", ["Part", "Measure", "With", "Without"], rows())
