@@ -29,8 +29,8 @@ def evaluations(name):
 
 
 def rugged_pbo():
-    """Evaluations to the optimum of OneMax with ruggedness of the third kind."""
-    return np.median([breadth.run(peer("ioh"), 10, 100, seed)[1] for seed in range(SEEDS + 1)])
+    """Evaluations to the best baseline's value on PBO's OneMaxRuggedness3."""
+    return np.median([breadth.run(peer("ioh"), 10, 84, seed)[1] for seed in range(SEEDS + 1)])
 
 
 def bbob(checkpoint):
@@ -38,7 +38,7 @@ def bbob(checkpoint):
 
 
 def without(search):
-    return mock.patch.object(search, "claim", lambda self: 0)
+    return mock.patch.object(search, "claim", return_value=0)
 
 
 PARTS = [

@@ -1,6 +1,7 @@
 """The default on reals and CMAES: BBOB targets and overheads, beside pycma and modcma."""
 
 import contextlib
+import itertools
 import time
 
 import numpy as np
@@ -9,7 +10,7 @@ import estima as es
 from benchmarks.measure import peer, print_table
 
 TARGETS = 10 ** np.linspace(2, -8, 51)
-CHECKPOINTS = (100, 500, 1000, 2000)
+CHECKPOINTS = (100, 1000)
 """Evaluations for each variable."""
 OTHER_SIZES = {2: (100, 1000), 5: (100, 1000), 20: (100, 500), 40: (100, 250)}
 
@@ -63,17 +64,21 @@ def values_seen(solver, function, width, budget, seed, target=-np.inf):
     return np.array(values)
 
 
-def bbob_shares(solver, width=10, instances=(1, 2, 3), checkpoints=CHECKPOINTS):
-    """The share of targets reached at each checkpoint, over the 24 functions."""
+def bbob_shares(solver, width=10, instances=(1, 2, 3), checkpoints=CHECKPOINTS, digits=None):
+    """The share of targets reached over the 24 functions, in a run for each budget.
+
+    With `digits`, the solver sees only so many significant digits of the gap to the optimum.
+    """
     ioh, shares = peer("ioh"), []
-    for number in range(1, 25):
-        for instance in instances:
-            problem = ioh.get_problem(number, instance, width)
-            optimum, budget = problem.optimum.y, checkpoints[-1] * width
-            seed, last = 100 * instance + number, optimum + TARGETS[-1]
-            values = values_seen(solver, problem, width, budget, seed, last)
-            bests = [values[: checkpoint * width].min() for checkpoint in checkpoints]
-            shares.append([np.mean(best <= optimum + TARGETS) for best in bests])
+    for number, instance in itertools.product(range(1, 25), instances):
+        problem = ioh.get_problem(number, instance, width)
+        optimum, seed = problem.optimum.y, 100 * instance + number
+        seen, offset = problem, optimum
+        if digits:
+            seen, offset = lambda x, f=problem, o=optimum: float(f"{f(x) - o:.{digits}g}"), 0
+        last = offset + TARGETS[-1]
+        bests = [values_seen(solver, seen, width, c * width, seed, last).min() for c in checkpoints]
+        shares.append([np.mean(best <= offset + TARGETS) for best in bests])
     return np.mean(shares, axis=0)
 
 
@@ -128,8 +133,15 @@ def main():
     header = ["Algorithm", "D = 10", "D = 100", "D = 1,000"]
     print_table("Reals: overhead in µs an evaluation", header, overhead_rows(solvers | timed))
     if peer("ioh"):
-        header = ["Algorithm", *(f"{checkpoint}·D" for checkpoint in CHECKPOINTS)]
-        rows = ([name, *bbob_shares(solver)] for name, solver in solvers.items())
+        header = [
+            "Algorithm",
+            *(f"{checkpoint}·D" for checkpoint in CHECKPOINTS),
+            "100·D, six digits",
+        ]
+        rows = (
+            [name, *bbob_shares(solver), *bbob_shares(solver, checkpoints=(100,), digits=6)]
+            for name, solver in solvers.items()
+        )
         print_table("Reals: share of BBOB targets, D = 10, instances 1 to 3", header, rows)
         header = ["D", "Evaluations", *solvers]
         print_table("Reals: share of BBOB targets, instance 4", header, size_rows(solvers))

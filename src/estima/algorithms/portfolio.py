@@ -56,14 +56,18 @@ def effort(context: Context) -> float:
     return counts.issued + FREE_EFFORT * (counts.repeats + counts.infeasible)
 
 
-def best_so_far(context: Context) -> tuple[np.ndarray, float] | None:
+def has_start(context: Context) -> bool:
+    record = context.record
+    return record.counts.best < math.inf or bool(record.nearest and record.nearest[0] < math.inf)
+
+
+def best_so_far(context: Context) -> tuple[np.ndarray, float]:
     """The best row and its cost; while none is feasible, the nearest and its violation."""
     record = context.record
     if record.counts.best < math.inf:
         return record.table.best_row.copy(), record.counts.best
-    if record.nearest and record.nearest[0] < math.inf:
-        return record.nearest[1].copy(), record.nearest[0]
-    return None
+    assert record.nearest
+    return record.nearest[1].copy(), record.nearest[0]
 
 
 def share_effort(context: Context, searches: Sequence[Search]) -> Iterator[Search]:

@@ -9,7 +9,14 @@ import numpy as np
 from estima._core.protocols import Sweep
 from estima._core.random import lane_states
 from estima.algorithms.parts.layout import Layout
-from estima.algorithms.portfolio import Search, best_so_far, effort, evaluations_left
+from estima.algorithms.portfolio import (
+    Search,
+    best_so_far,
+    effort,
+    evaluations_left,
+    has_start,
+    horizon,
+)
 from estima.algorithms.searches.guided.search import lead
 from estima.models.permutation.move_effects import MOVES
 from estima.run.context import Context
@@ -27,10 +34,14 @@ FIRST_CYCLE, GROWTH = 20, 1.25
 """Evaluations for each variable, and how each cycle is longer than the last."""
 GREED = 0.5
 """After a cycle, greed goes on until it has been idle for this share of the cycle's length."""
+IDLE_TURNS = 3
+"""Or until about so many turns in a row have met few new rows."""
 LAST_SHARE = 0.9
 """Of the rest of the budget, for the last cycle."""
 PACE = 0.05
 """By how much an accepted loss lowers the temperature."""
+SPARE_REPEATS, REPEATS, CALMING = 200_000, (1.5, 20), 0.8
+"""The repeats that a run can bear: in all, and at least and at most for each evaluation."""
 SHARPNESS, MEMORY = 6, 0.9
 """Kinds of move share the trials by this power of their gains, which fade by this a turn."""
 MOST_CELLS = 2**22
@@ -51,21 +62,31 @@ class Annealing(Search):
         self._lanes: dict[int, np.ndarray] = {}
         self.row, self.cost = np.empty(0), math.inf
         self._heats = self._schedule()
+        self._unrest = 1.0
+        """A factor on the accepted losses, which grows while it circles among known rows."""
 
     def claim(self) -> float:
         started = effort(self.context) >= lead(self.context, self.layout) / 2
         stuck = self.context.record.counts.infeasible > self.context.record.counts.issued + 2
-        return (1 - self.layout.numeric_share) * bool(
-            (started or stuck) and best_so_far(self.context)
-        )
+        # Beside numbers, the few choices that there are may all be known.
+        share = (1 - self.layout.numeric_share) / (self._unrest if self.layout.numbers else 1)
+        return share * bool((started or stuck) and has_start(self.context))
 
     def turn(self) -> Iterator[Sweep]:
         heat = next(self._heats)
         if self.context.noisy:  # a lucky cost would block every move
             yield (again := Batch.of(self.row[None].copy()))
             self.cost = again.cost.item()
+        counts = self.context.record.counts
+        issued, repeats = counts.issued, counts.repeats
         for index in self.parts:
             yield from self._anneal(index, heat)
+        # Known rows cost no evaluation, but time, and a large budget has little of that to spare.
+        bearable = np.clip(SPARE_REPEATS / horizon(self.context), *REPEATS)
+        circling = counts.repeats - repeats > bearable * (counts.issued - issued)
+        self._unrest = (
+            min(2 * self._unrest, self.neighbours) if circling else max(self._unrest * CALMING, 1)
+        )
 
     def _schedule(self) -> Iterator[tuple[float, float] | None]:
         """For each turn, where its cycle starts and how far that has cooled; or None for greed."""
@@ -89,15 +110,16 @@ class Annealing(Search):
     def _greed(self, patience: float) -> Iterator[None]:
         """From the run's best, accept no loss, until that has long brought nothing."""
         start = gained_at = self.spent
-        self.cost = math.inf
+        self.cost, self._unrest = math.inf, 1.0
         while self.spent - gained_at < max(patience, GREED * (gained_at - start)):
             found = best_so_far(self.context)
-            assert found
             if found[1] < self.cost or not len(self.row):
                 self.row, self.cost = found
             before = self.cost
             yield None
             gained_at = self.spent if self.cost < before else gained_at
+            if self._unrest > 2**IDLE_TURNS:
+                return
 
     def _anneal(self, index: int, heat: tuple[float, float] | None) -> Iterator[Sweep]:
         context, part = self.context, self.parts[index]
@@ -107,7 +129,7 @@ class Annealing(Search):
         if heat:
             cold = COLD / part.neighbours
             hot = max(heat[0] / math.sqrt(part.neighbours), 2 * cold)
-            uphill = hot * (cold / hot) ** heat[1]
+            uphill = max(hot * (cold / hot) ** heat[1], cold * self._unrest)
         trials = min(max(3 * width, 32 + self.spent / 50), 20 + self.spent / 2, LONGEST_TURN)
         trials = min(trials, 2 * width) if context.noisy else trials / len(self.parts)
         lanes["left"], lanes["cost"], lanes["best"] = (

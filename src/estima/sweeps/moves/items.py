@@ -17,7 +17,7 @@ DRIFT = 0.3
 MEMORY = 0.02
 """The weight of the latest trial in the typical error."""
 OPTIMISM = 2
-MOST_ENTRANTS = 128
+MOST_ENTRANTS, MOST_DRAWS, MOST_TRIED = 128, 6, 2**16
 LARGEST_ERROR = 1e300
 
 ITEM = record_dtype([("price", np.float64), ("variance", np.float64), ("seen", np.float64)])
@@ -40,14 +40,23 @@ class ItemMoves(NamedTuple):
     lanes: np.ndarray
     sorted_items: np.ndarray
     """For each lane, the chosen items and then the others."""
+    tried: np.ndarray
+    """For each lane and a hash of each swap, the age at which that was last tried."""
     k: int
 
     @classmethod
     def of(cls, space: Subset, lanes: int) -> "ItemMoves":
         items = np.zeros((lanes, space.width), ITEM)
         items["variance"] = 1
+        tried = np.full((lanes, min(space.width**2, MOST_TRIED // lanes) | 1), -1.0)
         return cls(
-            np.ones(1), (1.0,), items, np.zeros(lanes, LANE), np.empty(items.shape, int), space.k
+            np.ones(1),
+            (1.0,),
+            items,
+            np.zeros(lanes, LANE),
+            np.empty(items.shape, int),
+            tried,
+            space.k,
         )
 
     def draw(
@@ -58,8 +67,13 @@ class ItemMoves(NamedTuple):
         for item in range(len(row)):
             order[inside if row[item] else self.k + item - inside] = item
             inside += np.int64(row[item])
-        state.leaving = _tournament(order[: self.k], -1, items, self.lanes, random, lane)
-        state.entering = _tournament(order[self.k :], 1, items, self.lanes, random, lane)
+        for _ in range(MOST_DRAWS):
+            state.leaving = _tournament(order[: self.k], -1, items, self.lanes, random, lane)
+            state.entering = _tournament(order[self.k :], 1, items, self.lanes, random, lane)
+            slot = (state.leaving * len(row) + state.entering) % self.tried.shape[1]
+            if self.tried[lane, slot] != state.age:
+                break
+        self.tried[lane, slot] = state.age
         return 0.0, 0.0
 
     def apply(

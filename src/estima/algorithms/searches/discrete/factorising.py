@@ -7,7 +7,7 @@ import numpy as np
 
 from estima._core.protocols import Sweep
 from estima.algorithms.parts.layout import Layout
-from estima.algorithms.portfolio import best_so_far, effort, evaluations_left
+from estima.algorithms.portfolio import effort, evaluations_left, has_start
 from estima.algorithms.searches.discrete.additivity import judge
 from estima.algorithms.searches.discrete.group import OnChoices
 from estima.algorithms.searches.discrete.probing import Prober
@@ -66,7 +66,7 @@ class Factorising(OnChoices):
     def claim(self) -> float:
         context, changes = self.context, self.changes
         if self.spent or self._recalling:
-            return self.weight * bool(best_so_far(context))
+            return self.weight * has_start(context)
         # It begins where it can finish, or where its one pass is all that the run can afford.
         search = CHEAP_SEARCH * changes * math.log(changes + 1)
         left, first = evaluations_left(context), lead(context, self.layout)

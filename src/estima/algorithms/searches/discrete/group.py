@@ -9,7 +9,7 @@ import numpy as np
 
 from estima._core.protocols import Sweep
 from estima.algorithms.parts.layout import Layout
-from estima.algorithms.portfolio import Search, best_so_far, effort
+from estima.algorithms.portfolio import Search, best_so_far, effort, has_start
 from estima.algorithms.searches.guided.search import lead
 from estima.run.context import Context
 from estima.sweeps.batch import Batch
@@ -42,10 +42,10 @@ class OnChoices(Search):
 
     @property
     def due(self) -> bool:
-        """Whether the guided search has had its lead."""
-        return effort(self.context) >= lead(self.context, self.layout) and bool(
-            best_so_far(self.context)
-        )
+        """Whether the guided search has had its lead, and the choices are not used up."""
+        if self.spent >= self.inner.space.size and not self.context.noisy:
+            return False
+        return effort(self.context) >= lead(self.context, self.layout) and has_start(self.context)
 
     @abstractmethod
     def work(self) -> Iterator[Sweep]:
@@ -57,7 +57,6 @@ class OnChoices(Search):
 
     def turn(self) -> Iterator[Sweep]:
         found = best_so_far(self.context)
-        assert found
         self._held = self._held if len(self._held) else found[0]
         if self._has_our_rest(found[0]):
             self.offer(

@@ -9,7 +9,7 @@ from estima._core.errors import SettingError
 from estima.algorithms.base import Algorithm
 from estima.algorithms.findings import Findings
 from estima.algorithms.parts.layout import KINDS, Layout
-from estima.algorithms.portfolio import Search, best_so_far, horizon
+from estima.algorithms.portfolio import Search, has_start, horizon
 from estima.algorithms.searches.enumeration import until_enumerated
 from estima.algorithms.searches.guided.guide import Guide
 from estima.run.context import Context
@@ -21,9 +21,12 @@ MOST_CELLS = 100_000
 MOST_VARIABLES = 5_000
 FITS = 100
 """Up to so many trials, each has a fit of its own. Then a fit serves one more for as many more."""
-MOST_SERVED = 64
+MOST_SERVED, HASTY = 64, 5_000
+"""Beyond this budget, fits thin out sooner."""
 LEAD, WIDE = 1_000, 200
 """In a run of up to so many evaluations, on up to so many variables, it has the main claim."""
+FADING, LEAST_CLAIM = 10, 1e-9
+"""After its lead, its claim falls with this power of its effort; but some search must go on."""
 FRUITLESS_TURN = 50
 """A turn that yields nothing to evaluate costs the time of so many evaluations."""
 
@@ -36,7 +39,7 @@ def is_within_reach(layout: Layout) -> bool:
 def lead(context: Context, layout: Layout) -> float:
     """How many evaluations are the guided search's. A large budget means a cheap objective."""
     narrow = min(1.0, WIDE / max(layout.variables, 1)) ** 2
-    return LEAD * min(1.0, LEAD / horizon(context)) ** 0.4 * narrow
+    return LEAD * min(1.0, LEAD / horizon(context)) ** 0.5 * narrow
 
 
 class Guiding(Search):
@@ -56,9 +59,9 @@ class Guiding(Search):
 
     def claim(self) -> float:
         if not self.guide:
-            return 1e-9 if best_so_far(self.context) else 1
+            return LEAST_CLAIM if has_start(self.context) else 1
         own = lead(self.context, self.layout)
-        return min(1.0, own / (1 + self.spent + self._wasted)) ** 6 + 1e-9
+        return min(1.0, own / (1 + self.spent + self._wasted)) ** FADING + LEAST_CLAIM
 
     def rows(self, count: int) -> np.ndarray:
         context, guide = self.context, self.guide
@@ -80,7 +83,7 @@ class Guiding(Search):
 
     def turn(self) -> Iterator[np.ndarray]:
         context = self.context
-        haste = max(1.0, horizon(context) / LEAD / 5) ** 0.5
+        haste = max(1.0, horizon(context) / HASTY) ** 0.5
         served = min(
             1 + int(self.spent * haste / FITS / (1 + self.layout.numeric_share)), MOST_SERVED
         )

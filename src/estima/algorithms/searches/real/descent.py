@@ -21,8 +21,10 @@ BEND, ROUNDED_BEND = 0.05, 0.5
 """How far a second difference may go towards the first, for differences to be of use."""
 BOLD = 20
 """The first step is aimed so many times the width of the cube."""
-SHORT_STEP = 0.05
+SHORT_STEP = 0.01
 """After a step this far short of Newton's, the axes are too long for rounded differences."""
+CORRECTED = 20
+"""On rounded values, a difference that allows for the curvature may be so many times longer."""
 SHORTEST, USUAL, LONGEST = 1e-11, 1e-7, 3e-3
 """Differences in the unit cube. They are longer than usual only where the costs are rounded."""
 
@@ -133,7 +135,8 @@ class Descent:
     def _forward_slope(self, curvature: float) -> Routine[np.ndarray]:
         """Differences along the axes, less the error that the curvature causes."""
         lengths = np.linalg.norm(self.axes, axis=1)
-        steps = np.clip(3 * math.sqrt(self._rounding) * lengths, SHORTEST, self._longest) / lengths
+        longest = self._longest * (CORRECTED if curvature and self._longest > USUAL else 1)
+        steps = np.clip(3 * math.sqrt(self._rounding) * lengths, SHORTEST, longest) / lengths
         costs = yield fold(self.point + steps[:, None] * self.axes)
         self._measure_rounding(np.append(costs, self.cost), self.cost)
         return (usable(costs) - self.cost) / steps - curvature * steps / 2

@@ -17,7 +17,7 @@ FAIR_TRIAL = 3
 HOPS, REDRAWN = 0.7, 0.1
 """So many restarts redraw only so many numbers of the best point; fewer, if they come back."""
 AMPLE, LASTING = 100, 0.4
-"""After so many evaluations for each number, its claim falls to this: it is no quick method here."""
+"""After so many evaluations for each number, its claim falls to this: it is not quick here."""
 NEAR = 0.05
 """Of how much their ends differ: so near the best of all, more of them are promising."""
 RECALLED, FIRST, PROMISING, POLISHING, UNLIKELY = 1e3, 12.0, 5.0, 3.0, 0.02

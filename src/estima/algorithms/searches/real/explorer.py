@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from estima._core.protocols import Sweep
-from estima.algorithms.portfolio import Search, best_so_far, effort, evaluations_left
+from estima.algorithms.portfolio import Search, best_so_far, effort, evaluations_left, has_start
 from estima.algorithms.searches.guided.search import Guiding, lead
 from estima.sweeps.batch import Batch
 from estima.sweeps.lockstep import Routine
@@ -68,14 +68,12 @@ class Explorer(Search):
             affordable = evaluations_left(context) >= max(
                 FEWEST_LEFT, self.least_evaluations * (self.width + 1)
             )
-            if not (effort(context) >= wait and affordable and best_so_far(context)):
+            if not (effort(context) >= wait and affordable and has_start(context)):
                 return 0
         return self.weight * max(self.layout.numeric_share, 0.2)
 
     def rebase(self) -> None:
-        found = best_so_far(self.context)
-        assert found
-        self._row, self.cost = found
+        self._row, self.cost = best_so_far(self.context)
         self._sample = self.layout.samples(self._row[None])[0]
         self.point = self._sample[self.columns]
 
