@@ -103,11 +103,15 @@ SPACES = {
     "integers": (es.Integers(-40, 60, n=8), es.Integers(4, 5, n=1)),
 }
 
+# It is slow, and the default runs it on every space anyway.
+GUIDED_SPACES = ("bits", "mixed", "composite")
+
 CASES = [
     pytest.param(Case(kind and kind(), *spaces), id=f"{name}-{space_name}")
     for name, kind in {"default": None, **ALGORITHMS}.items()
     for space_name, spaces in SPACES.items()
     if kind is None or kind.works_on(spaces[0])
+    if kind is not es.Guided or space_name in GUIDED_SPACES
 ]
 NEIGHBOURS = es.FDA(blocks=[(i, i + 1) for i in range(23)])
 CASES += [

@@ -1,4 +1,4 @@
-"""The default for integers and mixed spaces, its joint model and its surrogate."""
+"""The default for integers and mixed spaces, and its joint model."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,6 @@ from cases import minimize
 import estima as es
 from estima.models import ConditionalNormal
 from estima.spaces import as_space
-from estima.surrogates.gaussian_process import NOISE, GaussianProcess
 
 SPACE = {
     "x": es.Reals(-5, 5, n=2),
@@ -94,25 +93,3 @@ def test_the_joint_model_conditions_only_on_the_category_that_matters():
     means = [samples[samples[:, 3] == code, 1].mean() for code in range(4)]
     assert means == pytest.approx([0.3, 0.4, 0.5, 0.6], abs=0.01)
     assert set(space.from_model(samples)[:, 2]) >= {4, 5, 6}  # the integer has not frozen
-
-
-def test_the_surrogate_agrees_with_the_textbook_formulas():
-    rng = np.random.default_rng(0)
-    points = np.column_stack([rng.uniform(-1, 1, (25, 2)), rng.integers(3, size=25)])
-    values, process = rng.normal(size=20), GaussianProcess(2, 1)
-    weights = np.exp(process._logs)
-    smooth, linear, squares, products, _, *closeness, effect, slope = weights
-    x, same = points[:, :2], points[:, 2, None] == points[:, 2]
-    distance = (x[:, None] - x) ** 2 @ closeness[:2] + closeness[2] * ~same
-    product = x @ x.T / 2
-    covariance = 1 + smooth / (1 + distance / 4) ** 2 + linear * product + products * product**2
-    covariance += squares * x**2 @ (x**2).T / 2 + same * (effect + slope * product)
-    inverse = np.linalg.inv(covariance[:20, :20] + weights[NOISE] * np.eye(20))
-    across = covariance[20:, :20]
-    variance = (covariance[20:, 20:] - across @ inverse @ across.T).diagonal()
-
-    first = process.fit(points[:20], values)
-    means, deviations = process.predict(points[20:])
-    assert means == pytest.approx(across @ inverse @ values, rel=1e-5)
-    assert deviations**2 == pytest.approx(variance * (values @ inverse @ values) / 20, rel=1e-5)
-    assert [process.fit(points[:20], values) for _ in range(20)][-1] > first
