@@ -83,7 +83,8 @@ class Guide:
             )
             means = np.where(trials.violations == 0, process.fitted[:, 0], np.inf)
             nearby = means.argsort()[: max(3, len(means) // 10)]
-            found[int(trials.order[means.argmin()])] = float(trials.costs[nearby, 0].mean())
+            shares = trials.costs[nearby, 0] / len(nearby)  # their sum could overflow
+            found[int(trials.order[means.argmin()])] = float(shares.sum())
         return known.rows[np.searchsorted(known.order, sorted(found, key=found.__getitem__))]
 
     def _window(self, known: Known) -> Window | None:

@@ -26,6 +26,8 @@ LEAD, WIDE = 1_000, 200
 """In a run of up to so many evaluations, on up to so many variables, it has the main claim."""
 FRUITLESS_TURN = 50
 """A turn that yields nothing to evaluate costs the time of so many evaluations."""
+STUCK_TURNS, MOST_BLIND = 20, 500
+"""After so many turns in a row that bring nothing, up to so many uniform rows follow each."""
 
 
 def is_within_reach(layout: Layout) -> bool:
@@ -50,7 +52,7 @@ class Guiding(Search):
             Guide(context, layout, rng) if layout.parts and is_within_reach(layout) else None
         )
         self._spare_guide: Guide | None = None
-        self._followed = self._wasted = 0
+        self._followed = self._wasted = self._stuck = 0
         if self.guide:
             context.spare_rows, context.favourites = self._spare_rows, self.guide.favourites
 
@@ -85,8 +87,13 @@ class Guiding(Search):
             1 + int(self.spent * haste / FITS / (1 + self.layout.numeric_share)), MOST_SERVED
         )
         rows, issued = self.rows(max(context.wanted, served)), context.record.counts.issued
+        nearest = context.record.nearest
         yield rows if len(rows) else context.space.sample(context.wanted, context.rng)
-        self._wasted += FRUITLESS_TURN * (context.record.counts.issued == issued)
+        fruitless = context.record.counts.issued == issued
+        self._wasted += FRUITLESS_TURN * fruitless
+        self._stuck = self._stuck + 1 if fruitless and context.record.nearest is nearest else 0
+        if self._stuck > STUCK_TURNS:  # a run gives up by its count of rows, and these are cheap
+            yield context.space.sample(min(self._stuck, MOST_BLIND), context.rng)
         self._followed = context.proposals
 
 
