@@ -3,14 +3,17 @@
 import os
 import subprocess
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
 
 import estima as es
 from estima._core.kernel import record_dtype
+from estima.algorithms.searches.guided import search as guided
 
 
+@mock.patch.object(guided, "LEAD", 30)  # interpreted, each of its turns takes seconds
 def outcomes():
     """Sizes are beyond what the rows' small integer types can count."""
     bits, order = es.Bits(300), es.Permutation(270)

@@ -166,7 +166,12 @@ def test_a_run_file_resumes_only_with_its_prior(tmp_path):
     for seed in (0, 1):
         es.minimize(total, space, budget=20, rng=seed, checkpoint=tmp_path / f"{seed}.db")
     run = functools.partial(es.maximize, total, space, rng=0, noisy=False)
-    run(budget=10, prior=tmp_path / "0.db", checkpoint=path)
+
+    def interrupt(trial):
+        if trial.number == 10:
+            raise KeyboardInterrupt
+
+    run(budget=25, prior=tmp_path / "0.db", checkpoint=path, on_trial=interrupt)
     for other in (None, tmp_path / "1.db"):
         with pytest.raises(es.RunFileError, match="another 'prior'"):
             run(budget=25, prior=other, checkpoint=path)

@@ -150,8 +150,13 @@ def test_items_of_subsets_and_permutations_and_one_of_several_objectives():
         lambda x: 5.0 * (7 in x) + (2 in x), es.Subset(20, 4), budget=200, rng=0
     ).explain()
     assert [name for name, share in subset.importance.items() if share] == [7, 2]
+    # The default leaves the best place too seldom to show what the other places cost.
     order = es.minimize(
-        lambda x: x.tolist().index(4), es.Permutation(8), budget=300, rng=0
+        lambda x: x.tolist().index(4),
+        es.Permutation(8),
+        algorithm="randomsearch",
+        budget=300,
+        rng=0,
     ).explain()
     assert (order.importance[4], order.settled) == (pytest.approx(1, abs=0.02), {4: 0})
     several = es.minimize(lambda x: (x[0], x[1:].sum() - x[0]), es.Bits(12), budget=200, rng=0)

@@ -16,11 +16,11 @@ def test_the_unconstrained_best_of_three_bits_is_forbidden():
     assert (result.nfev, len(log.points), result.reason) == (7, 7, es.Stop.EXHAUSTED)
 
 
+@pytest.mark.parametrize("algorithm", [None, "guided"])
 @pytest.mark.parametrize("space", [es.Bits(3), es.Bits(50), es.Reals(0, 1, n=3)])
-def test_the_result_says_when_nothing_was_feasible(space):
-    result = es.minimize(
-        lambda x: 1 / 0, space, constraints=[lambda x: x.sum() + 1], budget=20, rng=0
-    )
+def test_the_result_says_when_nothing_was_feasible(space, algorithm):
+    settings = {"algorithm": algorithm, "budget": 20, "rng": 0}
+    result = es.minimize(lambda x: 1 / 0, space, constraints=[lambda x: x.sum() + 1], **settings)
     assert (result.success, result.feasible, result.nfev, result.x.sum()) == (False, False, 0, 0)
     assert math.isnan(result.fun)
     assert "No feasible point" in result.message

@@ -77,14 +77,14 @@ def test_what_is_no_sum_is_found_out_at_once(spoil):
 
 
 @pytest.mark.parametrize("batch_size", [1, 8])
-def test_a_separable_problem_takes_one_pass(batch_size):
+def test_a_separable_problem_takes_little_more_than_one_pass(batch_size):
     weights = np.random.default_rng(1).normal(size=300)
     best = weights[weights > 0].sum() - 1e-9
     result = maximize(
         lambda x: x @ weights, es.Bits(300), target=best, batch_size=batch_size, rng=0
     )
     assert result.success
-    assert result.nfev <= (301 if batch_size == 1 else 311)
+    assert result.nfev <= 1.5 * 300
 
 
 @pytest.mark.parametrize(

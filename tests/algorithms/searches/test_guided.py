@@ -136,11 +136,10 @@ def test_extreme_values_fixed_variables_and_huge_ranges(scale):
 
 
 @pytest.mark.parametrize("space", [es.Bits(20), es.Reals(0, 1, n=3)], ids=str)
-@pytest.mark.parametrize("noisy", [False, True])
-def test_values_that_span_all_floats_are_survived(space, noisy):
+def test_values_that_span_all_floats_are_survived(space):
     rng = np.random.default_rng(0)
     log = Log(lambda x: rng.choice([-1.7e308, -1.0, 0.0, 5e-324, 1.7e308, np.inf, np.nan]))
-    assert es.minimize(log, space, noisy=noisy, budget=60, **GUIDED).nfev == 60
+    assert minimize(log, space, budget=60, **GUIDED).nfev == 60
 
 
 def test_a_space_beyond_its_reach_is_refused_with_advice():
