@@ -51,7 +51,7 @@ class Guide:
         coming = min(len(context.record.pending), len(region.trail))
         samples = np.empty((0, context.space.width))
         with np.errstate(all="ignore"):
-            informed = len(region.trail) + coming >= region.scattered or known.costs.shape[1] > 1
+            informed = region.is_informed(coming) or known.costs.shape[1] > 1
             if informed and (window := self._window(known)):
                 samples = self._promising(window, count)
             if len(samples) < count:

@@ -12,6 +12,8 @@ LEAST_GAIN = 1e-3
 """A gain below this share of the way from the descent's median to its best widens nothing."""
 PATIENCE = 100
 """On a discrete space, the centre is the best of so many latest trials."""
+FEWEST_VALUES = 3
+"""Where most random trials fail, a descent begins with so many that did not."""
 
 
 class Visit(NamedTuple):
@@ -34,8 +36,14 @@ class Region:
         self.radius, self.descents, self.seen = FIRST_RADIUS, 0, 0
         self.trail: list[Visit] = []
         """The trials of this descent that gave a value."""
+        self._failures = 0
         self.best: Visit | None = None
         self._record = Visit(np.inf, np.inf, 0)
+
+    def is_informed(self, coming: int) -> bool:
+        """Whether the random trials are over, if so many more values are sure to come."""
+        needed = FEWEST_VALUES if self._failures >= self.scattered else self.scattered
+        return len(self.trail) + coming >= needed
 
     def follow(self, known: Known, lanes: int, own: np.ndarray | None = None) -> None:
         """Take the new trials. Of those that are not `own`, only a new record counts."""
@@ -64,10 +72,13 @@ class Region:
             self.radius = min(self.radius * (GROWTH if gained else shrinking), MOST_RADIUS)
         if visit.violation < np.inf:
             self._append(visit)
+        else:
+            self._failures += 1
         if self.radius < LEAST_RADIUS:
             self.radius = FIRST_RADIUS
             if self._restarts:
                 self.trail, self.best, self.descents = [], None, self.descents + 1
+                self._failures = 0
 
     def _adopt(self, visit: Visit) -> None:
         improves = visit[:2] < self._record[:2]
