@@ -39,7 +39,7 @@ class Findings:
         models = []
         for index, part in enumerate(parts):
             moves = self.annealing and self.annealing.moves.get(index)
-            own = shares and np.array([next(shares) for _ in part.views])
+            own = np.array([next(shares) for _ in part.views]) if shares else None
             models.append(part.model(part.cells(elite).astype(part.space.dtype), moves, own))
         if len(parts[0].columns) < space.width and space.kind == "composite":
             return PartByPart(

@@ -102,7 +102,8 @@ class Process:
         means = cross @ self.pulls + self.shifts
         if not joint:
             return means, np.maximum(self._variance(reach) - (white**2).sum(axis=1), 1e-12)
-        among = sum(self._by_view(features, features))
+        first, *others = self._by_view(features, features)
+        among = sum(others, first)
         return means, self._kernel(among, reach, reach)[0] - white @ white.T
 
     def believe(self, samples: np.ndarray) -> np.ndarray:

@@ -28,8 +28,11 @@ class Layout:
             if group.kind in ("permutation", "subset"):
                 free[columns] = False
                 if group.size > 1:
-                    subset = isinstance(group, Subset)
-                    arranged.append(Items(group, columns) if subset else Order(group, columns))
+                    arranged.append(
+                        Items(group, columns)
+                        if isinstance(group, Subset)
+                        else Order(group, columns)
+                    )
         numeric = free & ~space.coded if isinstance(space, Box) else np.zeros(space.width, bool)
         self.numbers = self.choices = None
         if isinstance(space, Box) and len(at := np.flatnonzero(numeric)):

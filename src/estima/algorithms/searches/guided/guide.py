@@ -93,7 +93,7 @@ class Guide:
         if known.costs.shape[1] > 1:
             anchor = self._on_the_front(known)
         elif region.best:
-            anchor = min(np.searchsorted(known.order, -region.best.recency), len(known.order) - 1)
+            anchor = min(int(known.order.searchsorted(-region.best.recency)), len(known.order) - 1)
         else:
             return None
         size = (
@@ -205,7 +205,7 @@ class Guide:
         """Each in turn, given the earlier ones. Missing ones start from the centre."""
         layout, outlook, rng = self.layout, self.outlook, self.rng
         assert layout.numbers
-        plane = self.walls and self.walls.plane(centre, rng)
+        plane = self.walls.plane(centre, rng) if self.walls else None
         kept: list[np.ndarray] = []
         self.sieve.reserve(layout.rows(chosen))
         # Where one fit serves many rows to save time, only as many as were wanted are polished.

@@ -52,7 +52,7 @@ class Region:
             return
         self.seen = int(known.order[-1]) + 1
         foreign = new[:0] if own is None else new[~own]
-        for place in new if own is None else new[own]:
+        for place in (new if own is None else new[own]).tolist():
             self._see(self._visit(known, place), lanes)
         if len(foreign):
             best = foreign[np.lexsort((known.costs[foreign, 0], known.violations[foreign]))[0]]

@@ -57,7 +57,7 @@ class Walls:
         step[numbers.columns] = (
             PROBE * rng.uniform(-1, 1, len(inside)) * inside * ~numbers.space.whole
         )
-        which = (self.amounts(sample + np.outer([1, -1], step)) > 0).all(axis=0)
+        which = self.amounts(sample + np.outer([1, -1], step)).min(axis=0) > 0
         if not which.any():
             return None
         slopes = self.linearised(sample + step)[1]

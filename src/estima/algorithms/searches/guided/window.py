@@ -1,5 +1,7 @@
 """Which trials of the record the guided search learns from."""
 
+import math
+
 import numpy as np
 
 from estima.algorithms.parts.layout import Layout
@@ -28,7 +30,10 @@ def window_of(
     places = np.append(anchor, places[places != anchor])
     window = Window(
         layout.samples(known.rows[places]),
-        *(part[places] for part in known[1:]),
+        known.costs[places],
+        known.violations[places],
+        known.constraints[places],
+        known.order[places],
         np.ones(len(places)),
     )
     if layout.numbers or cell is None:
@@ -61,7 +66,7 @@ def _merged(window: Window, layout: Layout, cell: float | None) -> Window:
         columns = layout.numbers.columns
         coarse[:, columns] = np.rint((coarse[:, columns] - coarse[0, columns]) / cell)
     hashes = (coarse * np.sqrt(np.arange(np.pi, np.pi + coarse.shape[1] - 0.5))).sum(axis=1)
-    hashes += np.where(np.isfinite(window.costs[:, 0]), window.violations > 0, 2) * np.e
+    hashes += np.where(np.isfinite(window.costs[:, 0]), window.violations > 0, 2) * math.e
     order = np.append(0, 1 + ranked(window.only(np.arange(1, len(hashes)))))
     _, first, groups, draws = np.unique(hashes[order], True, True, True)
     merged = window.only(order[first])
