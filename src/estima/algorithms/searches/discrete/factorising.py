@@ -43,6 +43,7 @@ class Factorising(OnChoices):
         self.polynomial: Polynomial | None = None
         """Set once every single change is in it."""
         self._recalling = bool(self.inner.prior and self.inner.prior.groups)
+        self._climbs = not self._recalling
         self._solver: TermSolver | None = None
         self._probe_size = math.sqrt(len(self.columns))
         self._turns = self._all_turns()
@@ -75,7 +76,8 @@ class Factorising(OnChoices):
         return self.weight * (affordable and due)
 
     def work(self) -> Iterator[Sweep]:
-        if not self.spent and not self._recalling and self.inner.lanes == 1:
+        climbs, self._climbs = self._climbs, False
+        if climbs and self.inner.lanes == 1:
             # Around a local optimum, a sum has the fewest terms. One pass solves a separable one.
             rows, costs = self.cells[None].copy(), np.array([self.cost])
             yield Climb.of(rows, costs, self.inner.space, self.context.rng)
@@ -97,7 +99,13 @@ class Factorising(OnChoices):
         turns = solve_at = 0
         self.polynomial = None if prober.failed else prober.polynomial
         if context.prior and self._recalling and not prober.failed:
-            yield [prober.recall(context.prior.groups, context.lanes)]
+            yield [prober.recall(groups := context.prior.groups, context.lanes)]
+            real = any(prober.neighbours[first].issuperset(rest) for first, *rest in groups)
+            if not real and context.lanes == 1:  # a stranger's: start again, at a local optimum
+                self._recalling, self._climbs, self.polynomial = False, True, None
+                yield [_evaluate(self.cells)]
+                yield from self._all_turns()
+                return
         while not prober.failed:
             if turns >= solve_at or prober.finished:
                 solve_at = int(1.5 * turns) + 1
