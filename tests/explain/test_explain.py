@@ -45,7 +45,8 @@ def test_the_true_pairs_are_found_after_a_default_run(problem, stop_at_optimum, 
     )
     truth, found = true_pairs(problem, np.random.default_rng(0)), pairs_of(result.explain())
     assert found <= truth
-    assert len(found) >= 0.9 * len(truth)
+    # The optimum may turn up before every pair has been measured.
+    assert len(found) >= (0.8 if stop_at_optimum else 0.9) * len(truth)
     assert pairs_of(es.load(tmp_path / "run.db").explain()) == found
 
 
