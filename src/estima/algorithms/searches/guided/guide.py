@@ -51,7 +51,7 @@ class Guide:
         coming = min(len(context.record.pending), len(region.trail))
         samples = np.empty((0, context.space.width))
         with np.errstate(all="ignore"):
-            informed = len(region.trail) + coming >= region.scattered or known.costs.shape[1] > 1
+            informed = region.is_informed(coming) or known.costs.shape[1] > 1
             if informed and (window := self._window(known)):
                 samples = self._promising(window, count)
             if len(samples) < count:
@@ -83,7 +83,8 @@ class Guide:
             )
             means = np.where(trials.violations == 0, process.fitted[:, 0], np.inf)
             nearby = means.argsort()[: max(3, len(means) // 10)]
-            found[int(trials.order[means.argmin()])] = float(trials.costs[nearby, 0].mean())
+            shares = trials.costs[nearby, 0] / len(nearby)  # their sum could overflow
+            found[int(trials.order[means.argmin()])] = float(shares.sum())
         return known.rows[np.searchsorted(known.order, sorted(found, key=found.__getitem__))]
 
     def _window(self, known: Known) -> Window | None:
@@ -92,7 +93,7 @@ class Guide:
         if known.costs.shape[1] > 1:
             anchor = self._on_the_front(known)
         elif region.best:
-            anchor = min(np.searchsorted(known.order, -region.best.recency), len(known.order) - 1)
+            anchor = min(int(known.order.searchsorted(-region.best.recency)), len(known.order) - 1)
         else:
             return None
         size = (
@@ -204,7 +205,7 @@ class Guide:
         """Each in turn, given the earlier ones. Missing ones start from the centre."""
         layout, outlook, rng = self.layout, self.outlook, self.rng
         assert layout.numbers
-        plane = self.walls and self.walls.plane(centre, rng)
+        plane = self.walls.plane(centre, rng) if self.walls else None
         kept: list[np.ndarray] = []
         self.sieve.reserve(layout.rows(chosen))
         # Where one fit serves many rows to save time, only as many as were wanted are polished.
