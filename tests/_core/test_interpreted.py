@@ -13,13 +13,14 @@ from estima._core.kernel import record_dtype
 from estima.algorithms.searches.guided import search as guided
 
 
-@mock.patch.object(guided, "LEAD", 30)  # interpreted, each of its turns takes seconds
+@mock.patch.object(guided, "MOST_CELLS", 1_000)  # interpreted, a large fit takes minutes
 def outcomes():
     """Sizes are beyond what the rows' small integer types can count."""
     bits, order = es.Bits(300), es.Permutation(270)
     runs = [
         es.minimize(np.sum, bits, algorithm="umda", budget=60, rng=0),
         es.minimize(lambda x: x @ np.arange(270), order, budget=250, rng=0),
+        es.minimize(lambda x: x @ np.arange(9) ** 1.5, es.Permutation(9), budget=8, rng=0),
         es.maximize(np.sum, es.Categories(range(256), n=3), algorithm="hboa", budget=60, rng=0),
         es.solve(es.problems.Queens(12), rng=0),
         es.solve(es.problems.Knapsack([5, 4, 3, 7], [4, 3, 2, 6], 9), rng=0),

@@ -134,7 +134,8 @@ def test_the_re_tests_on_a_last_plate_choose_the_winner():
     optimizer = es.Optimizer(es.Bits(30), budget=200, noisy=True, rng=0)
     optimizer.tell_many(optimizer.ask(170), np.arange(170))
     plate = optimizer.ask(96)
-    second = optimizer.result.evaluations.points[1]
+    second = plate[1].x
+    assert (second != plate[0].x).any()
     optimizer.tell_many(plate, [5 if (trial.x == second).all() else 9 for trial in plate])
     assert (len(plate), optimizer.result.fun, list(optimizer.result.x)) == (30, 5, list(second))
 

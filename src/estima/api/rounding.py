@@ -1,9 +1,8 @@
 """Recognises a pending trial in a point that was written down and typed back."""
 
-from decimal import Decimal
-
 import numpy as np
 
+from estima._core.rounding import last_digit
 from estima.run.trial import Entry
 from estima.spaces import Box, Space
 
@@ -20,13 +19,8 @@ def rounded_from(row: np.ndarray, pending: list[Entry], space: Space) -> Entry |
     if not isinstance(box, Box):
         same = (rows == row).all(axis=1)
         return pending[same.argmax()] if same.any() else None
-    last_digits = np.array([_last_digit(value) for value in row.tolist()])
+    last_digits = np.array([last_digit(value) for value in row.tolist()])
     allowed = np.where(box.whole, 0, last_digits / 2 + SINGLE_PRECISION * np.abs(row))
     distances = np.abs(box.to_model(rows) - box.to_model(row[None]).astype(float)).max(axis=1)
     fits = (np.abs(rows.astype(float) - row) <= allowed).all(axis=1) & (distances <= FARTHEST)
     return pending[np.where(fits, distances, np.inf).argmin()] if fits.any() else None
-
-
-def _last_digit(value: float) -> float:
-    """What the last digit that is not 0 is worth: 0.01 for 0.25, and 100 for 1200."""
-    return 10.0 ** int(Decimal(repr(value)).normalize().as_tuple().exponent)

@@ -18,7 +18,6 @@ HOTTEST = 1e300
 LANE = record_dtype(
     [
         ("cost", np.float64),
-        ("best", np.float64),
         ("temperature", np.float64),
         ("allowance", np.float64),  # how much worse the current trial may be
         ("left", np.int64),
@@ -69,7 +68,6 @@ class Anneal(NamedTuple):
     moves: Any
     trial: np.ndarray
     current: np.ndarray
-    best: np.ndarray
     lanes: np.ndarray
     random: np.ndarray
     uphill: float
@@ -115,6 +113,3 @@ class Anneal(NamedTuple):
         if accepted:
             state.cost = cost
             copy_into(self.current[lane], self.trial[lane])
-        if cost <= state.best:
-            state.best = cost
-            copy_into(self.best[lane], self.trial[lane])

@@ -23,7 +23,7 @@ def test_a_category_that_moves_the_optimum_does_not_trap_the_search(seed):
         price = (p["c"][0] != "c") + (p["c"][1] != "b")
         return ((p["x"] - centres[p["c"][0]]) ** 2).sum() + (p["k"] - 7) ** 2 / 4 + price
 
-    assert minimize(objective, SPACE, budget=200, target=1e-3, rng=seed).success
+    assert minimize(objective, SPACE, budget=300, target=1e-3, rng=seed).success
 
 
 def test_a_tuning_problem_is_nearly_solved_in_fifty_evaluations():

@@ -174,3 +174,9 @@ def test_every_batch_fills_the_lanes():
 def test_the_objective_keeps_its_own_floating_point_settings():
     log = Log(lambda x: bowl(2)(x) if np.geterr()["divide"] == "warn" else math.nan)
     assert minimize(log, es.Reals(-5, 5, 2), budget=300, rng=0).failures == 0
+
+
+def test_a_turned_narrow_valley_is_followed_on_six_digits():
+    valley = es.problems.Ellipsoid(6, rotate=1, shift=2)
+    result = minimize(lambda x: float(f"{valley(x):.6g}"), valley.space, budget=900, rng=0)
+    assert result.fun < 1e-6

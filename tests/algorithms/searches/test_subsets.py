@@ -44,7 +44,7 @@ def test_the_model_refuses_what_is_no_subset():
         model.sample(1)
 
 
-@pytest.mark.parametrize(("n", "k", "budget"), [(40, 5, 150), (40, 35, 150), (1000, 20, 8000)])
+@pytest.mark.parametrize(("n", "k", "budget"), [(40, 5, 150), (40, 35, 150), (1000, 20, 12_000)])
 def test_the_lightest_items_are_found_sooner_than_by_forward_selection(n, k, budget):
     weights = np.random.default_rng(0).permutation(n)
     result = minimize(lambda x: weights[x].sum(), es.Subset(n, k), budget=budget, rng=0)

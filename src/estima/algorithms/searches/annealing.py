@@ -45,7 +45,10 @@ SPARE_REPEATS, REPEATS, CALMING = 200_000, (1.5, 20), 0.8
 SHARPNESS, MEMORY = 6, 0.9
 """Kinds of move share the trials by this power of their gains, which fade by this a turn."""
 MOST_CELLS = 2**22
-LONGEST_TURN = 2_000
+SHORTEST_TURN, LONGEST_TURN = 4, 2_000
+"""In trials. Turns lengthen as it goes, since each costs a return to Python."""
+DOUBT = 0.02, 5
+"""A kind of move starts with this share of the best gain, as if from so many trials."""
 
 
 class Annealing(Search):
@@ -132,19 +135,12 @@ class Annealing(Search):
             uphill = max(hot * (cold / hot) ** heat[1], cold * self._unrest)
         trials = min(max(3 * width, 32 + self.spent / 50), 20 + self.spent / 2, LONGEST_TURN)
         trials = min(trials, 2 * width) if context.noisy else trials / len(self.parts)
-        lanes["left"], lanes["cost"], lanes["best"] = (
-            max(4, trials // len(lanes)),
-            self.cost,
-            self.cost,
-        )
-        trial, current, best = np.tile(
-            self.row[part.columns].astype(part.space.dtype), (3, len(lanes), 1)
-        )
+        lanes["left"], lanes["cost"] = max(SHORTEST_TURN, trials // len(lanes)), self.cost
+        cells = self.row[part.columns].astype(part.space.dtype)
+        trial, current = np.tile(cells, (2, len(lanes), 1))
         most = moves.most_considered(cold=uphill * part.neighbours < 1)
         random, gained = lane_states(context.rng, len(lanes)), lanes["gained"].sum()
-        sweep = Anneal(
-            moves, trial, current, best, lanes, random, uphill, PACE, most, self._ceiling()
-        )
+        sweep = Anneal(moves, trial, current, lanes, random, uphill, PACE, most, self._ceiling())
         yield from embedded(sweep, part.columns, self.row)
         leader = int(lanes["cost"].argmin())
         self.row[part.columns], self.cost = current[leader], lanes["cost"].item(leader)
@@ -177,8 +173,7 @@ def _share_kinds(moves: Moves, lanes: np.ndarray) -> None:
     """By each kind's gain for a trial. Only a turn that gains fades the older ones."""
     kinds, least = len(moves.shares), np.array(moves.least_shares)
     gained, tried = (lanes[name][:, :kinds].mean(axis=0) for name in ("gained", "tried"))
-    # A kind that has had few trials gets the benefit of a small gain.
-    rates = ((gained / gained.max() + 0.02) / (tried + 5)) ** SHARPNESS
+    rates = ((gained / gained.max() + DOUBT[0]) / (tried + DOUBT[1])) ** SHARPNESS
     moves.shares[:] = least + (1 - least.sum()) * rates / rates.sum()
     lanes["gained"] *= MEMORY
     lanes["tried"] *= MEMORY

@@ -91,8 +91,8 @@ class KnownStructure(Algorithm, listed=False):
             row = solver.improve()
             gained_at = pieces if solver.cost < before else gained_at
             context.model = Incumbent(row, False, context.space, self.structure)
-            yield Batch.of(row[None])
-            if solver.proven:
+            yield (batch := Batch.of(row[None]))
+            if solver.proven and batch.cost.item() < math.inf:
                 # Only now is the row sure to be the run's result.
                 context.model = Incumbent(row, True, context.space, self.structure)
                 context.ending = Stop.CONVERGED, "Proved optimal: no point is better."

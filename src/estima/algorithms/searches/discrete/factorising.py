@@ -126,7 +126,7 @@ class Factorising(OnChoices):
         # Probes of this size fail half of the time, which tells how many pairs are missing.
         missing = math.log(2) * (n / self._probe_size) ** 2
         rest = missing * max(self.spent - 2 * self.changes, 0) / (pairs + 1)
-        endless = prober.largest_order >= (HIGH_ORDER if prober.probe_size > DENSE else 3)
+        endless = prober.largest_order >= (HIGH_ORDER if self._probe_size > DENSE else 3)
         if endless or rest > evaluations_left(self.context):
             return UNLIKELY
         overrun = (self.spent + rest) / (LONG_SEARCH * self.changes * math.log(self.changes + 1))

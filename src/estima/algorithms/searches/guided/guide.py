@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from estima.algorithms.parts.layout import Layout
+from estima.algorithms.searches.guided.niches import Niches
 from estima.algorithms.searches.guided.outlook import Outlook, Window
 from estima.algorithms.searches.guided.polishing import polished
 from estima.algorithms.searches.guided.region import FIRST_RADIUS, Region
@@ -40,6 +41,7 @@ class Guide:
         self.region = Region(layout.variables, scattered, restarts=numeric)
         self.outlook, self.sieve = Outlook(layout, context.noisy), Sieve(context)
         self.walls = Walls(layout, context.rules) if context.rules.constraints else None
+        self._niches, self._descents = layout.choices and Niches(layout.choices), 0
         self._slack: dict[int, np.ndarray] = {}
         """The amounts of the constraints at the window's trials, by their order."""
 
@@ -48,6 +50,10 @@ class Guide:
         context, region, known = self.context, self.region, self.context.record.known()
         region.follow(known, context.lanes)
         self.sieve.update(known)
+        if self._niches and self._descents < region.descents and known.costs.shape[1] == 1:
+            self._descents = region.descents
+            if found := self._niches.next(known, self.outlook.objective.weights[1]):
+                region.enter(found[0], known, found[1])
         coming = min(len(context.record.pending), len(region.trail))
         samples = np.empty((0, context.space.width))
         with np.errstate(all="ignore"):
@@ -144,6 +150,8 @@ class Guide:
                 for leader in leaders
             ]
             pool = np.vstack([pool, *moved])
+            if niche := self.region.niche:
+                pool[:, niche.column] = niche.code
             chosen = pool[outlook.choose(pool, count, self.sieve.test(layout.rows(pool)))]
             if turn < rounds - 1:
                 pool, leaders = chosen, chosen[: 1 + count // 16] if len(chosen) else leaders

@@ -14,6 +14,15 @@ PATIENCE = 100
 """On a discrete space, the centre is the best of so many latest trials."""
 FEWEST_VALUES = 3
 """Where most random trials fail, a descent begins with so many that did not."""
+NICHE_RADIUS, CLOSING = 0.08, 0.05
+"""In a niche, a descent ends at this radius. Its gains count if they close so much of the gap."""
+
+
+class Niche(NamedTuple):
+    """A choice that a descent holds, for as long as it is behind the best of all."""
+
+    column: int
+    code: int
 
 
 class Visit(NamedTuple):
@@ -36,14 +45,20 @@ class Region:
         self.radius, self.descents, self.seen = FIRST_RADIUS, 0, 0
         self.trail: list[Visit] = []
         """The trials of this descent that gave a value."""
-        self._failures = 0
+        self._failures, self._needed = 0, scattered
+        self.niche: Niche | None = None
         self.best: Visit | None = None
         self._record = Visit(np.inf, np.inf, 0)
 
     def is_informed(self, coming: int) -> bool:
         """Whether the random trials are over, if so many more values are sure to come."""
         needed = FEWEST_VALUES if self._failures >= self.scattered else self.scattered
-        return len(self.trail) + coming >= needed
+        return len(self.trail) + coming >= min(needed, self._needed)
+
+    def enter(self, niche: Niche, known: Known, place: int) -> None:
+        """Begin a descent at a known trial."""
+        self.trail, self.best, self.niche, self._needed = [], None, niche, 1
+        self._append(self._visit(known, place))
 
     def follow(self, known: Known, lanes: int, own: np.ndarray | None = None) -> None:
         """Take the new trials. Of those that are not `own`, only a new record counts."""
@@ -51,6 +66,9 @@ class Region:
         if not len(new):
             return
         self.seen = int(known.order[-1]) + 1
+        if self.niche:
+            inside = known.rows[new, self.niche.column] == self.niche.code
+            own = inside if own is None else own & inside
         foreign = new[:0] if own is None else new[~own]
         for place in (new if own is None else new[own]).tolist():
             self._see(self._visit(known, place), lanes)
@@ -65,7 +83,7 @@ class Region:
         return Visit(violation, cost, -known.order.item(place))
 
     def _see(self, visit: Visit, lanes: int) -> None:
-        if len(self.trail) >= self.scattered:
+        if len(self.trail) >= self._needed:
             # One round of a batch is one failure, however wide it is.
             shrinking = 0.5 ** (1 / max(4, self._variables / 2, lanes))
             gained = self._is_gain(visit, self.best)
@@ -74,11 +92,11 @@ class Region:
             self._append(visit)
         else:
             self._failures += 1
-        if self.radius < LEAST_RADIUS:
+        if self.radius < (NICHE_RADIUS if self.niche else LEAST_RADIUS):
             self.radius = FIRST_RADIUS
             if self._restarts:
                 self.trail, self.best, self.descents = [], None, self.descents + 1
-                self._failures = 0
+                self._failures, self._needed, self.niche = 0, self.scattered, None
 
     def _adopt(self, visit: Visit) -> None:
         improves = visit[:2] < self._record[:2]
@@ -90,6 +108,7 @@ class Region:
 
     def _append(self, visit: Visit) -> None:
         self.trail.append(visit)
+        self.niche = None if visit[:2] < self._record[:2] else self.niche
         self._record, self.best = min(self._record, visit), min(self.best or visit, visit)
         if not self._restarts and len(self.trail) > PATIENCE and self.trail.pop(0) == self.best:
             self.best = min(self.trail)
@@ -99,4 +118,5 @@ class Region:
             return False
         costs = sorted(each.cost for each in self.trail[-PATIENCE:]) or [best.cost]
         least = LEAST_GAIN * (costs[len(costs) // 2] - visit.cost)
+        least = max(least, CLOSING * (visit.cost - self._record.cost) if self.niche else 0)
         return best.violation > 0 or best.cost - visit.cost > least

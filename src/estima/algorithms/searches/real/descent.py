@@ -21,8 +21,12 @@ BEND, ROUNDED_BEND = 0.05, 0.5
 """How far a second difference may go towards the first, for differences to be of use."""
 BOLD = 20
 """The first step is aimed so many times the width of the cube."""
-SHORT_STEP = 0.01
-"""After a step this far short of Newton's, the axes are too long for rounded differences."""
+SHORT_STEP, LONG_STEP = 0.03, 4
+"""A step this far from Newton's shows that the axes do not suit rounded differences."""
+MOST_PAIRED = 20
+"""Up to this width, the whole curvature is then measured; beyond it, only that along each axis."""
+STRIDE = 0.1
+"""How far in the cube Newton's step may then go along each axis."""
 CORRECTED = 20
 """On rounded values, a difference that allows for the curvature may be so many times longer."""
 SHORTEST, USUAL, LONGEST = 1e-11, 1e-7, 3e-3
@@ -103,12 +107,10 @@ class Descent:
                 self.cost = usable((yield fold(self.point)[None])).item()
                 slope = yield from self._forward_slope(self._informed or len(costs) > width)
                 continue
-            if self._longest > USUAL and length < SHORT_STEP:
-                new_slope, scales = yield from self._central_slope()
-                self.axes, step = self.axes * scales[:, None], step / scales
-                slope, new_slope = slope * scales, new_slope * scales
-            else:
-                new_slope = yield from self._forward_slope(self._informed or len(costs) > width)
+            if self._longest > USUAL and not SHORT_STEP < length < LONG_STEP:
+                slope = yield from self._measure_curvature()
+                continue
+            new_slope = yield from self._forward_slope(self._informed or len(costs) > width)
             if not (promise := math.hypot(*new_slope)) < LARGEST_COST**0.5:
                 return
             slope = self._learn(step, new_slope - slope, new_slope)
@@ -141,19 +143,25 @@ class Descent:
         self._measure_rounding(np.append(costs, self.cost), self.cost)
         return (usable(costs) - self.cost) / steps - curvature * steps / 2
 
-    def _central_slope(self) -> Routine[tuple[np.ndarray, np.ndarray]]:
-        """Twice the cost, but right over long steps. Also gives the scales for a curvature of 1."""
-        lengths = np.linalg.norm(self.axes, axis=1)
-        reach = CLEAR * math.sqrt(self._rounding) * lengths
-        steps = np.clip(reach, SHORTEST, FARTHEST) / lengths
-        moves = steps[:, None] * self.axes
-        costs = yield fold(self.point + np.vstack([moves, -moves]))
+    def _measure_curvature(self) -> Routine[np.ndarray]:
+        """New axes and the slope along them, by central differences, which hold over long steps."""
+        lengths, width = np.linalg.norm(self.axes, axis=1), len(self.axes)
+        steps = np.clip(CLEAR * math.sqrt(self._rounding) * lengths, SHORTEST, FARTHEST) / lengths
+        moves, paired = steps[:, None] * self.axes, width <= MOST_PAIRED
+        first, second = np.triu_indices(width * paired, 1)
+        costs = yield fold(self.point + np.vstack([moves, -moves, moves[first] + moves[second]]))
         self._measure_rounding(np.append(costs, self.cost), self.cost)
-        ahead, behind = (usable(costs) - self.cost).reshape(2, -1)
-        slope = (ahead - behind) / (2 * steps)
-        # Where it bends the wrong way or too little, a step should cross no more than the cube.
-        bends = np.maximum(np.abs(ahead + behind), 2 * self._rounding) / steps**2
-        return slope, np.maximum(bends, 1) ** -0.5
+        ahead, behind, both = np.split(np.nan_to_num(usable(costs) - self.cost), [width, 2 * width])
+        bends, slope = ahead + behind, (ahead - behind) / 2
+        if paired:
+            matrix = np.diag(bends)
+            matrix[second, first] = both - ahead[first] - ahead[second]
+            bends, turn = np.linalg.eigh(matrix)
+            moves, slope = turn.T @ moves, slope @ turn
+        least = np.linalg.norm(moves, axis=1) * np.abs(slope) / STRIDE
+        scales = np.maximum(np.maximum(np.abs(bends), least), 2 * self._rounding + 1e-300) ** -0.5
+        self.axes = moves * scales[:, None]
+        return slope * scales
 
     def _step(self, slope: np.ndarray) -> Routine[float]:
         """Search downhill, move, and return the multiple of the Newton step that was taken."""

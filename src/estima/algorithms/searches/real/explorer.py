@@ -22,6 +22,8 @@ GUIDED_FIRST = 10, 2, 10
 numbers."""
 FEWEST_LEFT = 100
 """With fewer evaluations left, the guided search makes the better use of them."""
+LEAST_SHARE = 0.2
+"""Of its claim, however many variables it holds still."""
 
 
 def usable(costs: np.ndarray) -> np.ndarray:
@@ -45,6 +47,7 @@ class Explorer(Search):
         self.layout, self.rng = layout, context.rng
         self.columns = layout.numbers.columns[self.integers | ~layout.numbers.space.whole]
         self.width = len(self.columns)
+        self.first_merit = Search.first_merit * (not layout.choices)  # it cannot change those
         self.point, self.cost = np.full(self.width, 0.5), math.inf
         """The best beside the held variables, whoever proposed it."""
         self._row = self._sample = np.empty(0)
@@ -70,7 +73,7 @@ class Explorer(Search):
             )
             if not (effort(context) >= wait and affordable and has_start(context)):
                 return 0
-        return self.weight * max(self.layout.numeric_share, 0.2)
+        return self.weight * max(self.layout.numeric_share**2, LEAST_SHARE)
 
     def rebase(self) -> None:
         self._row, self.cost = best_so_far(self.context)

@@ -14,6 +14,8 @@ MOST_CELLS = 2**20
 """The most values in one batch of moves."""
 MOST_PLACES = 1_000
 IDLE_ROUNDS, ORDER_TESTS, FINEST = 40, 8, 4
+BOWL, BOWL_ROUNDS = 7, 4
+"""So many places show a line to be convex. If all are, it ends after so many idle rounds."""
 CLEAR = 30
 """A gain of so many steps of rounding is real."""
 SEPARABLE = 300.0
@@ -38,6 +40,13 @@ class Line:
         self.changes.insert(index, change)
         if change < self.least:
             self.best, self.least = place, change
+
+    def is_a_bowl(self, blur: float) -> bool:
+        """Whether many places, all over the axis, show no sign of a second dip."""
+        places, changes = np.array(self.places), np.array(self.changes)
+        shares = (places[1:-1] - places[:-2]) / np.maximum(places[2:] - places[:-2], CLOSEST)
+        chords = changes[:-2] + shares * (changes[2:] - changes[:-2])
+        return len(places) >= BOWL and bool((changes[1:-1] <= chords + blur).all())
 
     def rebase(self, stretch: float, blur: float) -> None:
         """Measure changes from the best place, and forget those that rounding has blurred."""
@@ -107,6 +116,8 @@ class Lines(Explorer):
             yield from self._move(np.array([[line.suggest(blur) for line in self.lines]]))
             gain = -sum(line.least for line in self.lines)
             idle = 0 if gain > CLEAR * self.resolution else idle + 1
+            if idle >= BOWL_ROUNDS and all(line.is_a_bowl(CLEAR * blur) for line in self.lines):
+                return
             self.weight = SEPARABLE if idle < IDLE_ROUNDS / 2 else self.weight / 2
             if gain > 0:
                 best = np.array([line.best for line in self.lines])
