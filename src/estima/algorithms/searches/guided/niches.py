@@ -1,4 +1,4 @@
-"""A category can move the optimum of the numbers, so its other values need descents of their own."""
+"""A category can move the optimum of the numbers, so its other values get descents too."""
 
 import numpy as np
 
