@@ -6,11 +6,11 @@ from unittest import mock
 
 import numpy as np
 
+import estima as es
 from benchmarks import held_out
-from benchmarks.measure import landscapes, peer, print_table
-from benchmarks.sections import bits, breadth, reals
+from benchmarks.measure import landscapes, peer, print_table, quietly
+from benchmarks.sections import bits, reals
 from estima.algorithms import default
-from estima.algorithms.parts.layout import Layout
 from estima.algorithms.searches.guided import guide
 
 SEEDS = 4
@@ -18,7 +18,7 @@ SEEDS = 4
 
 def field(names, **settings):
     """The geometric mean of the field score on some tasks."""
-    with contextlib.redirect_stdout(io.StringIO()):
+    with contextlib.redirect_stdout(io.StringIO()), quietly():
         cells = held_out.scorer().score(names, SEEDS, **settings)
     return float(np.exp(np.mean([np.log(f) for cell in cells.values() for f in cell.values()])))
 
@@ -28,9 +28,14 @@ def evaluations(name):
     return np.median([bits.estima_run(make(seed), seed)[0] for seed in range(SEEDS + 1)])
 
 
-def rugged_pbo():
-    """Evaluations to the best baseline's value on PBO's OneMaxRuggedness3."""
-    return np.median([breadth.run(peer("ioh"), 10, 84, seed)[1] for seed in range(SEEDS + 1)])
+def noisy_bits():
+    """The true ones among 200 bits, after 10,000 evaluations with noise of deviation 5."""
+    noise = np.random.default_rng(0)
+    runs = (
+        es.maximize(lambda x: x.sum() + noise.normal(0, 5), es.Bits(200), budget=10_000, rng=seed)
+        for seed in range(SEEDS + 1)
+    )
+    return np.median([run.x.sum() for run in runs])
 
 
 def bbob(checkpoint):
@@ -49,12 +54,6 @@ PARTS = [
         lambda: field(["choices"], most=200),
     ),
     (
-        "Its candidates from the distribution of the best",
-        mock.patch.object(Layout, "drawn", lambda self, selected, *_: selected[:0]),
-        "Field score, tuning",
-        lambda: field(["tuning"]),
-    ),
-    (
         "Its polishing by gradient",
         mock.patch.object(guide, "polished", lambda sample, *_: sample),
         "Field score, design at 200",
@@ -68,7 +67,7 @@ PARTS = [
     ),
     ("Factorising", without(default.Factorising), "Evaluations, NK", lambda: evaluations("nk")),
     ("Mixing", without(default.Mixing), "Evaluations, HIFF", lambda: evaluations("hiff")),
-    ("Averaging", without(default.Averaging), "Evaluations, rugged OneMax", rugged_pbo),
+    ("Averaging", without(default.Averaging), "Ones of 200, under noise", noisy_bits),
     ("Lines", without(default.Lines), "BBOB at 100·D", lambda: bbob(100)),
     ("Descents", without(default.Descents), "BBOB at 100·D", lambda: bbob(100)),
     ("Covariance adaptation", without(default.Adapting), "BBOB at 1000·D", lambda: bbob(1000)),

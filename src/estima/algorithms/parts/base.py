@@ -24,10 +24,6 @@ class Part(ABC):
         return samples.take(self.columns, axis=1)
 
     @abstractmethod
-    def sample(self, selected: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Cells from a distribution that is fitted to those of the selected samples."""
-
-    @abstractmethod
     def moves(
         self, cells: np.ndarray, slopes: list[np.ndarray], count: int, rng: np.random.Generator
     ) -> np.ndarray:
@@ -53,9 +49,3 @@ def changes_made(size: int, count: int, rng: np.random.Generator) -> np.ndarray:
     """For each of `count` rows, a mask of its changes: from one to half of `size`, by ratio."""
     most = max(min(size, 2), size // 2)
     return np.arange(1, most + 1) <= (most + 1) ** rng.random((count, 1))
-
-
-def marginals(selected: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Rows in which each column comes from a selected row of its own."""
-    donors = rng.integers(len(selected), size=(count, selected.shape[1]))
-    return np.take_along_axis(selected, donors, 0)

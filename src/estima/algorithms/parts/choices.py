@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from estima.algorithms.parts.base import Part, changes_made, favoured, marginals
+from estima.algorithms.parts.base import Part, changes_made, favoured
 from estima.models.discrete.landscape import Landscape
 from estima.spaces import Space
 from estima.surrogates.views import Codes
@@ -20,9 +20,6 @@ class Choices(Part):
         super().__init__(space, columns)
         self.views = [Codes(self.cells, space.width, int(space.cardinalities.max()))]
         self.neighbours = single_changes(space)
-
-    def sample(self, selected: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        return marginals(selected, count, rng)
 
     def moves(
         self, cells: np.ndarray, slopes: list[np.ndarray], count: int, rng: np.random.Generator

@@ -19,10 +19,6 @@ class Items(Part):
         self.views = [Coordinates(self.cells, space.width)]
         self.neighbours = space.width  # few swaps of each item are worth trying
 
-    def sample(self, selected: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        claims = selected.sum(axis=0) * (1 - rng.random((count, self.space.width)))
-        return (-claims).argsort(axis=1).argsort(axis=1) < self.space.k
-
     def moves(
         self, cells: np.ndarray, slopes: list[np.ndarray], count: int, rng: np.random.Generator
     ) -> np.ndarray:

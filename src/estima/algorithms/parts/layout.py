@@ -58,13 +58,6 @@ class Layout:
     def uniform(self, count: int, rng: np.random.Generator) -> np.ndarray:
         return self.samples(self.space.sample(count, rng))
 
-    def drawn(self, selected: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        """Samples from the parts' distributions of the selected samples."""
-        samples = np.tile(selected[0], (count, 1))
-        for part in self.parts:
-            samples[:, part.columns] = part.sample(part.cells(selected), count, rng)
-        return samples
-
     @functools.cached_property
     def flat_slopes(self) -> list[np.ndarray]:
         """Slopes that favour no move."""

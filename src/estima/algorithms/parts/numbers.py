@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from estima.algorithms.parts.base import Part, marginals
+from estima.algorithms.parts.base import Part
 from estima.models.real.conditional_normal import ConditionalNormal
 from estima.spaces import Box
 from estima.surrogates.views import Coordinates
@@ -37,11 +37,6 @@ class Numbers(Part):
         self.low = np.minimum(centre - reach, self.snapped(centre, -1)).clip(0, 1)
         self.high = np.maximum(centre + reach, self.snapped(centre, 1)).clip(0, 1)
         self.reach = np.maximum(np.minimum(reach, 1), (self.high - self.low) / 2)
-
-    def sample(self, selected: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        spread = selected.std(axis=0) * rng.random((count, 1)) / 2
-        drawn = marginals(selected, count, rng)
-        return self.snapped(drawn + spread * rng.standard_normal(drawn.shape))
 
     def moves(
         self, cells: np.ndarray, slopes: list[np.ndarray], count: int, rng: np.random.Generator

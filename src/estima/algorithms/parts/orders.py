@@ -7,7 +7,7 @@ import numpy as np
 
 from estima._core.kernel import kernel
 from estima._core.random import lane_states, random_below
-from estima.algorithms.parts.base import Part, favoured, marginals
+from estima.algorithms.parts.base import Part, favoured
 from estima.models.permutation import move_effects as effects
 from estima.models.permutation.order_preferences import OrderPreferences
 from estima.spaces import Space
@@ -30,10 +30,6 @@ class Order(Part):
             Flags(functools.partial(self._flags, neighbours=False)),
             Flags(functools.partial(self._flags, neighbours=True)),
         ]
-
-    def sample(self, selected: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-        places = marginals(selected.argsort(axis=1), count, rng)
-        return (places + rng.random(places.shape)).argsort(axis=1)
 
     def moves(
         self, cells: np.ndarray, slopes: list[np.ndarray], count: int, rng: np.random.Generator

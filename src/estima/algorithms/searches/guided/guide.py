@@ -17,8 +17,8 @@ from estima.run.record import Known
 
 WINDOW, NUMERIC_WINDOW, NOISY_WINDOW, WIDEST_WINDOW = 150, 100, 200, 400
 """Trials in a fit, whose time grows with the cube of that. Wide batches get four rounds' worth."""
-POOL, NUMERIC_POOL, SELECTED = 128, 200, 8
-"""Candidates in one round of the climb; and trials whose distribution gives as many more."""
+POOL, NUMERIC_POOL, RECALLED = 128, 200, 8
+"""Candidates in one round of the climb; and how many more a prior gives."""
 CURIOSITY, FRONT_CURIOSITY = 3.5, 0.6
 """Deviations of optimism. On a discrete space, it falls to half by the end of the budget."""
 CELLS_IN_A_RADIUS = 100
@@ -134,10 +134,9 @@ class Guide:
         centre = self._centre(trials)
         if pending := [entry.row for entry in context.record.pending.values()][-WIDEST_WINDOW:]:
             outlook.expect(layout.samples(np.array(pending)))
-        selected = trials.samples[ranked(trials)[:SELECTED]]
-        pool = layout.drawn(selected, max(SELECTED, count), rng)
+        pool = trials.samples[:0]
         if context.prior:  # they cost nothing unless the model favours them
-            pool = np.vstack([pool, layout.samples(context.prior.draw(SELECTED, rng))])
+            pool = layout.samples(context.prior.draw(RECALLED, rng))
         smooth = layout.numbers and trials.costs.shape[1] == 1
         size = max(NUMERIC_POOL if layout.mostly_numbers else POOL, 3 * count)
         rounds = 1 if smooth and layout.mostly_numbers else 2 + int(math.log(count, 8))

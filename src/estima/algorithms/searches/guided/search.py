@@ -104,7 +104,7 @@ class Guiding(Search):
 class Guided(Algorithm):
     """Fits a Gaussian process to the trials so far, and evaluates the candidates that it favours.
 
-    The candidates are variations of a good trial, and samples of a distribution of the best ones.
+    The candidates are variations of a good trial, which lean down the model's slopes.
     It keeps no plan, so it uses every result, however and whenever that arrives.
     """
 

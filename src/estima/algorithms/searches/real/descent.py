@@ -27,6 +27,8 @@ MOST_PAIRED = 20
 """Up to this width, the whole curvature is then measured; beyond it, only that along each axis."""
 STRIDE = 0.1
 """How far in the cube Newton's step may then go along each axis."""
+SELF_SCALING, MOST_STRETCH = 0.25, 3
+"""All axes stretch by this power of how much too short a step was, up to that factor."""
 CORRECTED = 20
 """On rounded values, a difference that allows for the curvature may be so many times longer."""
 SHORTEST, USUAL, LONGEST = 1e-11, 1e-7, 3e-3
@@ -195,6 +197,10 @@ class Descent:
         bend = float((unit * change).sum())
         if not bend > 1e-8 * math.hypot(*change):
             return slope
+        # Al-Baali's self-scaling: where one axis proves too short, the others likely are too.
+        stretch = min(max(length / bend, 1) ** SELF_SCALING, MOST_STRETCH)
+        self.axes, slope, change = self.axes * stretch, slope * stretch, change * stretch
+        length, bend = length / stretch, bend * stretch
         turn = unit * math.sqrt(length / bend) - change / bend
         self.axes += np.outer(turn, np.einsum("i,ij->j", unit, self.axes))
         return slope + turn * (unit * slope).sum()
