@@ -29,6 +29,8 @@ STRIDE = 0.1
 """How far in the cube Newton's step may then go along each axis."""
 SELF_SCALING, MOST_STRETCH = 0.25, 3
 """All axes stretch by this power of how much too short a step was, up to that factor."""
+SETTLED = 1e-3
+"""Three steps that bring this share of all its gain are only polishing."""
 CORRECTED = 20
 """On rounded values, a difference that allows for the curvature may be so many times longer."""
 SHORTEST, USUAL, LONGEST = 1e-11, 1e-7, 3e-3
@@ -77,7 +79,8 @@ class Descent:
         self.gain = 0.0
         """What the last step gained."""
 
-    def run(self) -> Routine[None]:
+    def run(self, interlude: Routine[None] | None = None) -> Routine[None]:
+        """The `interlude` runs once only the last digits are left to gain."""
         explorer, width = self.explorer, self.explorer.width
         trials = explorer.context.record.table.trials[: explorer.context.record.kept]
         self._measure_rounding(np.sort(trials["cost"])[:8], explorer.cost)
@@ -100,6 +103,11 @@ class Descent:
                 return
             costs.append(self.cost)
             self.gain, step = costs[-2] - self.cost, -length * slope
+            lately = costs[-4] - self.cost if len(costs) > 4 else math.inf
+            if interlude and lately < SETTLED * (costs[0] - self.cost):
+                before, interlude = explorer.cost, (yield from interlude)
+                if explorer.cost < before - lately:
+                    return
             near = np.abs(fold(self.point) - explorer.point).max() < SAME_VALLEY
             if near and not self._leads and self.cost > record:
                 self.returned = True
@@ -121,7 +129,7 @@ class Descent:
             )
             self.finished = max(promise * promise, self.gain / 1000) <= resolution
             behind = self.cost - explorer.cost
-            if self.finished or (len(costs) > 4 and costs[-4] - self.cost < SLOW * behind):
+            if self.finished or lately < SLOW * behind:
                 return
 
     def covariance(self) -> np.ndarray:

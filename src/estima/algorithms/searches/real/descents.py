@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from estima.algorithms.portfolio import evaluations_left
 from estima.algorithms.searches.guided.search import Guiding
 from estima.algorithms.searches.real.adapting import adapt
 from estima.algorithms.searches.real.descent import MOST_VARIABLES, Descent, fold
@@ -18,6 +19,8 @@ HOPS, REDRAWN = 0.7, 0.1
 """So many restarts redraw only so many numbers of the best point; fewer, if they come back."""
 AMPLE, LASTING = 100, 0.4
 """After so many evaluations for each number, its claim falls to this: it is not quick here."""
+EARLY_STARTS, ROOMY = 3, 150
+"""So many other starts precede polishing, while so many evaluations are left for each number."""
 NEAR = 0.05
 """Of how much their ends differ: so near the best of all, more of them are promising."""
 RECALLED, FIRST, PROMISING, POLISHING, UNLIKELY = 1e3, 12.0, 5.0, 3.0, 0.02
@@ -65,6 +68,11 @@ class Descents(Explorer):
                 returns += hop and returned
             fruitless, polished = 0 if self.cost < before else fruitless + 1, self.cost
 
+    def _elsewhere(self) -> Routine[None]:
+        """Polishing is wasted on the wrong valley, so others are tried first."""
+        while self._tries < EARLY_STARTS and evaluations_left(self.context) > ROOMY * self.width:
+            yield from self._descend(self._redrawn(1))
+
     def _redrawn(self, share: float) -> np.ndarray:
         """The best point, with one of its numbers and this share of the others drawn anew."""
         redrawn = self.rng.random(self.width) < share
@@ -74,7 +82,7 @@ class Descents(Explorer):
     def _descend(self, start: np.ndarray, axes: np.ndarray | None = None) -> Routine[bool]:
         """Returns whether it came back to the best point."""
         descent = Descent(self, start, axes)
-        yield from descent.run()
+        yield from descent.run(self._elsewhere() if start is self.point else None)
         self._tries += 1
         model = CovarianceAdaptation(
             fold(descent.point), FIRST_STEP, max(default_population(self.width), self.lanes)
