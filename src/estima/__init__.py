@@ -59,13 +59,16 @@ from estima.run.result import Result as Result
 from estima.run.trial import Trial as Trial
 from estima.spaces import Bits as Bits
 from estima.spaces import Categories as Categories
+from estima.spaces import Choice as Choice
 from estima.spaces import Function as Function
 from estima.spaces import Integers as Integers
 from estima.spaces import Mapped as Mapped
+from estima.spaces import Ordered as Ordered
 from estima.spaces import Permutation as Permutation
 from estima.spaces import Program as Program
 from estima.spaces import Programs as Programs
 from estima.spaces import Reals as Reals
+from estima.spaces import Simplex as Simplex
 from estima.spaces import Space as Space
 from estima.spaces import Subset as Subset
 from estima.sweeps.batch import Batch as Batch

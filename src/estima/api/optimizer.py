@@ -70,17 +70,21 @@ class Optimizer:
             self._save()
         return [self._run.trial(entry) for entry in entries]
 
-    def tell(self, trial: Any, value: Any, *, x: Any = None) -> None:
+    def tell(self, trial: Any, value: Any, *, x: Any = None, outside: bool = False) -> None:
         """Report the value of a trial, or of any point. An exception counts as a failure.
 
         `x` is the point that was really evaluated, if it was not the trial's. A point that is a
-        pending trial's, as far as it was rounded, settles that trial.
+        pending trial's, as far as it was rounded, settles that trial. With `outside`, its numbers
+        may lie beyond their bounds: it is then kept and learned from, but is never the answer.
         """
-        outcome = _outcome(value)
+        outcome, encode = (
+            _outcome(value),
+            self._space.encode_past if outside else self._space.encode,
+        )
         if isinstance(trial, Trial):
-            entry, row = self._pending(trial), None if x is None else self._space.encode(x)
+            entry, row = self._pending(trial), None if x is None else encode(x)
         elif x is None:
-            entry, row = None, self._space.encode(trial)
+            entry, row = None, encode(trial)
         else:
             raise SettingError("x= goes with a trial; to tell any other point, pass it first")
         self._check_open()
@@ -89,7 +93,7 @@ class Optimizer:
         finally:
             self._after_telling()
 
-    def tell_many(self, trials: Any, values: Any) -> None:
+    def tell_many(self, trials: Any, values: Any, *, outside: bool = False) -> None:
         """Tell trials or points, as lists, arrays or data frames. If one is bad, none is told."""
         listed = values.to_numpy() if hasattr(values, "to_numpy") else values
         if not isinstance(listed, Iterable):
@@ -97,9 +101,9 @@ class Optimizer:
         outcomes = _each("values", _outcome, listed)
         told: list[tuple[Entry | None, np.ndarray | None]]
         if isinstance(trials, list | tuple) and any(isinstance(each, Trial) for each in trials):
-            told = _each("trials", self._resolve, trials)
+            told = _each("trials", lambda trial: self._resolve(trial, outside), trials)
         elif outcomes or len(trials):
-            told = [(None, row) for row in self._space.encode_table(trials, "points")]
+            told = [(None, row) for row in self._space.encode_table(trials, "points", outside)]
         else:
             return
         if len(told) != len(outcomes):
@@ -142,10 +146,10 @@ class Optimizer:
         self._notice_the_end()
         return self._run.result()
 
-    def _resolve(self, trial: Any) -> tuple[Entry | None, np.ndarray | None]:
+    def _resolve(self, trial: Any, outside: bool) -> tuple[Entry | None, np.ndarray | None]:
         if isinstance(trial, Trial):
             return self._pending(trial), None
-        return None, self._space.encode(trial)
+        return None, (self._space.encode_past if outside else self._space.encode)(trial)
 
     def _pending(self, trial: Trial) -> Entry:
         if not isinstance(trial, Trial):
@@ -161,8 +165,10 @@ class Optimizer:
         driver = self._driver
         if row is not None:
             driver.record.check(outcome)
-            breach = driver.rules.violation(row)
-            entry = entry or rounded_from(row, [*driver.record.pending.values()], self._space)
+            breach = math.inf
+            if self._space.genotypes.contains(row[None])[0]:
+                breach, pending = driver.rules.violation(row), [*driver.record.pending.values()]
+                entry = entry or rounded_from(row, pending, self._space)
             entry = entry or driver.begin(driver.new_entry(row))
             if row.tobytes() != entry.row.tobytes():
                 entry.planned, entry.row = entry.row, row

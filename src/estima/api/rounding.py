@@ -5,6 +5,7 @@ import numpy as np
 from estima._core.rounding import last_digit
 from estima.run.trial import Entry
 from estima.spaces import Box, Space
+from estima.spaces.simplex import ROUNDED
 
 SINGLE_PRECISION = 2.0**-23
 FARTHEST = 0.15
@@ -21,6 +22,8 @@ def rounded_from(row: np.ndarray, pending: list[Entry], space: Space) -> Entry |
         return pending[same.argmax()] if same.any() else None
     last_digits = np.array([last_digit(value) for value in row.tolist()])
     allowed = np.where(box.whole, 0, last_digits / 2 + SINGLE_PRECISION * np.abs(row))
+    for shares in box.sums:  # they were scaled to a sum of 1, which hides their digits
+        allowed[shares] = 2 * ROUNDED
     distances = np.abs(box.to_model(rows) - box.to_model(row[None]).astype(float)).max(axis=1)
     fits = (np.abs(rows.astype(float) - row) <= allowed).all(axis=1) & (distances <= FARTHEST)
     return pending[np.where(fits, distances, np.inf).argmin()] if fits.any() else None

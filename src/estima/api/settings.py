@@ -143,7 +143,8 @@ class Plan:
     @property
     def plain(self) -> bool:
         """Whether nothing needs to see each trial in Python."""
-        return not self.given.keys() & {"constraints", "repair", "checkpoint", "on_trial"}
+        watched = self.given.keys() & {"constraints", "checkpoint", "on_trial"}
+        return not (watched or self.rules.repairs)
 
     def open(
         self,
@@ -210,5 +211,5 @@ class Plan:
             "prior": self.prior and self.prior.digest,
             "noisy": self.noisy,
             "constraints": len(self.rules.constraints),
-            "repair": self.rules.repairs,
+            "repair": "repair" in self.given,
         }

@@ -54,7 +54,8 @@ def explain(
             effects, nfev = confirm(effects, suspects, rows[usable], evaluate, budget, rng)
             basis += f" {nfev:,} more tested the pairs."
     names: Any = space.names
-    variances = np.array(effects.variances)
+    shown = np.ones(space.width, bool) if best is None else genotypes.active(best)
+    variances = np.array(effects.variances) * shown
     matters = variances > 1e-14 * variances.max()
     shares = variances * matters / (variances.sum() or 1)
     settled = {}
@@ -66,14 +67,19 @@ def explain(
             names[i]: values[i] for i in np.flatnonzero(matters & (close.mean(axis=0) >= 0.8))
         }
     return Explanation(
-        importance={names[i]: float(shares[i]) for i in np.argsort(-shares, kind="stable")},
+        importance={
+            names[i]: float(shares[i]) for i in np.argsort(-shares, kind="stable") if shown[i]
+        },
         interactions=[
             (names[a], names[b], size)
             for a, b, size in sorted(effects.pairs, key=lambda pair: -pair[2])
+            if shown[a] and shown[b]
         ],
         settled=settled,
-        free=[names[i] for i in np.flatnonzero(~matters)],
-        groups=[tuple(names[i] for i in group) for group in effects.groups],
+        free=[names[i] for i in np.flatnonzero(shown & ~matters)],
+        groups=[
+            tuple(names[i] for i in group) for group in effects.groups if shown[[*group]].all()
+        ],
         basis=basis,
         nfev=nfev,
         space=space,
@@ -113,4 +119,4 @@ def _values(leaf: Space, row: np.ndarray) -> list[Any]:
     if leaf.kind in ("permutation", "subset"):
         return (row.argsort() if leaf.kind == "permutation" else row.astype(int)).tolist()
     point = leaf.decode(row.astype(leaf.dtype))
-    return [point] if leaf.scalar else point.tolist()
+    return [point] if leaf.scalar else point.ravel().tolist()

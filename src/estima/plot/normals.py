@@ -26,11 +26,12 @@ def normal(result: Result, ax: Axes | None = None, *, variables: Any = None) -> 
     title, parts = _components(result, space, columns)
     ax = canvas.prepared(ax, title, *(canvas.label(result.space.names[i], 40) for i in columns))
     # As reals, so that the contours of integers are not rounded.
-    half, log = space.whole[columns] / 2, space.log[columns]
-    plane = Reals(space.low[columns] - half, space.high[columns] + half, log=log)
+    half, log = space.whole / 2, space.log[columns]
+    start, stop = space.numbers(np.array([space.low - half, space.high + half]))[:, columns]
+    plane = Reals(start, stop, log=log)
     angles = np.linspace(0, 2 * np.pi, 121)
     circle = np.column_stack([np.cos(angles), np.sin(angles)])
-    best = record.best_row(result)[columns]
+    best = space.numbers(record.best_row(result))[columns]
     seen = [plane.to_model(best[None])]
     for index, (mean, covariance) in enumerate(parts):
         offsets = circle @ square_root(covariance).T
@@ -40,7 +41,7 @@ def normal(result: Result, ax: Axes | None = None, *, variables: Any = None) -> 
             contour = plane.from_model(mean + radius * offsets)
             ax.fill(*contour.T, fc=(canvas.BLUE, 0.15), ec=canvas.BLUE, label=name, zorder=2)
     low, high = (plane.from_model(end(np.vstack(seen), axis=0)) for end in (np.min, np.max))
-    points = record.table_of(result).rows[:, columns]
+    points = space.numbers(_having(record.table_of(result).rows, space, columns))[:, columns]
     near = points[((low <= points) & (points <= high)).all(axis=1)]
     canvas.dots(ax, near[:, 0], near[:, 1], "Evaluations")
     canvas.star(ax, best[0], best[1], "Best point" if result.front is None else "On the front")
@@ -52,6 +53,10 @@ def normal(result: Result, ax: Axes | None = None, *, variables: Any = None) -> 
         ax.locator_params("x", nbins=6)
     ax.legend(loc="best", fontsize=9)
     return ax
+
+
+def _having(rows: np.ndarray, space: Box, columns: list[int]) -> np.ndarray:
+    return rows[space.active(rows)[:, columns].all(axis=1)]
 
 
 def _columns(result: Result, variables: Any) -> list[int]:
@@ -78,7 +83,7 @@ def _components(
         return "The mixture of normals", [_marginal(part, columns) for part in parts]
     if isinstance(model, Normal):
         return "The normal model", [_marginal(model, columns)]
-    units = space.to_model(record.elite_rows(result))
+    units = space.to_model(_having(record.elite_rows(result), space, columns))
     mean = units.mean(axis=0)
     rounding = np.diag(space.steps(mean)[columns] ** 2 / 12)  # an integer owns a stretch
     title = f"A normal fitted to the best {len(units):,} evaluations"

@@ -116,8 +116,8 @@ def _of_models(result: Result) -> tuple[np.ndarray, np.ndarray] | None:
 
 def _read(result: Result, summary: np.ndarray) -> np.ndarray | None:
     space, model = result.space.genotypes, result.model
-    if not type(model).__module__.startswith("estima."):
-        return None  # a user's summary may mean anything
+    if not type(model).__module__.startswith("estima.") or space.tied:
+        return None  # a user's summary may mean anything, and ours show resting variables
     if space.kind in ("bits", "subset"):
         return summary if summary.ndim == 1 else summary[:, 1]
     if space.kind in ("reals", "integers") and summary.ndim == 2:
@@ -145,8 +145,11 @@ def _of_points(result: Result, places: np.ndarray) -> tuple[np.ndarray, np.ndarr
 def _means(space: Space, rows: np.ndarray, best: np.ndarray) -> np.ndarray:
     space = space.genotypes
     if isinstance(space, Named):
-        parts = space.parts.values()
-        return np.concatenate([_means(part, rows[:, span], best[span]) for part, span in parts])
+        active, parts = space.active(rows), space.parts.values()
+        means = [_means(part, rows[active[:, at.start], at], best[at]) for part, at in parts]
+        return np.concatenate(means)
+    if not len(rows := rows[space.contains(rows)]):  # a branch that was not taken
+        return np.full(space.width, np.nan)
     if space.kind == "permutation":
         return rows.argsort(axis=1).mean(axis=0) / max(space.width - 1, 1)
     return (rows == best if space.kind == "categories" else space.to_model(rows)).mean(axis=0)

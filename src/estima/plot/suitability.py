@@ -8,7 +8,8 @@ from estima._core.errors import SettingError
 from estima.explain.analysis import KINDS, MOST_VARIABLES
 from estima.models import LinkageTree, PrototypeTree
 from estima.run.result import Result
-from estima.spaces import Box
+from estima.spaces import Box, Ordered
+from estima.spaces.named import leaves
 
 
 def numeric_columns(result: Result) -> list[int]:
@@ -16,7 +17,10 @@ def numeric_columns(result: Result) -> list[int]:
     if not isinstance(space, Box):
         return []
     fits_an_axis = (space.low < space.high) & (np.maximum(-space.low, space.high) < 1e300)
-    return np.flatnonzero(~space.coded & fits_an_axis).tolist()
+    fits_an_axis &= ~space.coded if result.row is None else ~space.coded & space.active(result.row)
+    for leaf, columns in leaves(space):
+        fits_an_axis[columns] &= not isinstance(leaf, Ordered)
+    return np.flatnonzero(fits_an_axis).tolist()
 
 
 def tree_of(model: Any) -> LinkageTree | None:

@@ -57,8 +57,10 @@ class SumOfTerms(Problem):
         maximize: bool = False,
         bound: float | None = None,
     ) -> None:
-        if not isinstance(space, Bits | Categories):
-            raise SettingError(f"a sum of terms needs a Bits or Categories space, not {space!r}")
+        if not isinstance(space, Bits | Categories) or space.shape:
+            raise SettingError(
+                f"a sum of terms needs a flat Bits or Categories space, not {space!r}"
+            )
         if not isinstance(terms, Iterable):
             raise SettingError(f"terms must be a list of pairs, not {reprlib.repr(terms)}")
         single = Categories(space.choices if isinstance(space, Categories) else (0, 1))

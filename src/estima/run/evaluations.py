@@ -9,6 +9,7 @@ import numpy as np
 from estima.run.record import Record
 from estima.run.trial import State
 from estima.spaces import Named, Space
+from estima.spaces.named import BRANCH, qualified
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,15 +130,19 @@ def _joined(variables: dict[Any, Any], *others: dict[str, Any]) -> dict[Any, Any
 
 
 def _columns(space: Space, rows: np.ndarray, name: Any) -> dict[Any, Any]:
-    if isinstance(space, Named):
-        return {
-            label: column
-            for key, (part, span) in space.parts.items()
-            for label, column in _columns(
-                part, rows[:, span].astype(part.dtype), key if name is None else f"{name}[{key}]"
-            ).items()
-        }
-    points, name = space.decode_batch(rows), "x" if name is None else name
-    if isinstance(points, np.ndarray) and points.ndim == 2:
-        return _numbered(name, points)
-    return {name: points}
+    """The variables of a branch are None where another branch was taken."""
+    if not isinstance(space, Named):
+        points, name = space.decode_batch(rows), "x" if name is None else name
+        if not (isinstance(points, np.ndarray) and points.ndim > 1):
+            return {name: points}
+        places = np.ndindex(points.shape[1:])
+        return {qualified(name, place): points[:, *place] for place in places}
+    columns, active = {}, space.active(rows)
+    for key, (part, span) in space.parts.items():
+        label = (str(key) if key is BRANCH else key) if name is None else qualified(name, key)
+        for inner, cells in _columns(part, rows[:, span].astype(part.dtype), label).items():
+            if not (taken := active[:, span.start]).all():
+                values = cells.tolist() if isinstance(cells, np.ndarray) else cells
+                cells = [value if on else None for value, on in zip(values, taken, strict=True)]
+            columns[inner] = cells
+    return columns

@@ -209,13 +209,16 @@ class Record:
             self.nearest = violation, row.copy()
         return nearer
 
-    def known(self) -> Known:
-        """The kept trials that say something about this space, in the order of finishing."""
+    def known(self, outside: bool = False) -> Known:
+        """The kept trials that say something about this space, in the order of finishing.
+
+        With `outside`, also those beyond its bounds. Their violation is infinite.
+        """
         trials = self.table.trials[: self.kept]
         chosen: Any = slice(self.kept)
         if self.excused or self.counts.finished > self.kept or np.isinf(trials["violation"]).any():
             usable = ~np.isin(trials["number"], list(self.excused))
-            suspect = np.flatnonzero(np.isinf(trials["violation"]))
+            suspect = np.flatnonzero(np.isinf(trials["violation"]) & (not outside))
             usable[suspect] &= self.space.genotypes.contains(self.table.rows[suspect])
             chosen = np.flatnonzero(usable)[trials["order"][usable].argsort()]
         costs = self.vectors[chosen] if self.archive else trials["cost"][chosen, None]

@@ -89,6 +89,7 @@ class Result:
 
         def evaluate(row: np.ndarray) -> float:
             assert objective
+            self.space.genotypes.settle(row := row.copy())
             outcome = Outcome.of(objective(self.space.decode(row)))
             if outcome.error or violation_of(outcome.constraints):
                 return math.nan

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from estima._core.errors import SettingError
+from estima.run.constraints import as_constraint
 from estima.run.values import as_amounts, violation_of
 from estima.spaces import Space
 
@@ -13,24 +14,19 @@ from estima.spaces import Space
 class Rules:
     def __init__(self, space: Space, constraints: Any, repair: Callable[[Any], Any] | None) -> None:
         self.space, self._repair = space, repair
-        self.constraints = (
-            list(constraints) if isinstance(constraints, list | tuple) else [constraints]
-        )
-        if constraints is None:
-            self.constraints = []
-        for name, function in [
-            ("repair", repair or print),
-            *(("a constraint", c) for c in self.constraints),
-        ]:
-            if not callable(function):
-                raise SettingError(f"{name} must be a function of one point, not {function!r}")
+        listed = constraints if isinstance(constraints, list | tuple) else [constraints]
+        self.constraints = [] if constraints is None else list(map(as_constraint, listed))
+        if repair is not None and not callable(repair):
+            raise SettingError(f"repair must be a function of one point, not {repair!r}")
         if repair and hasattr(space, "mapping"):
             raise SettingError("repair cannot undo a Mapped space's mapping; repair in the mapping")
-        self.repairs = repair is not None
+        self.repairs = repair is not None or space.genotypes.tied
 
     def repair(self, row: np.ndarray) -> None:
         """Rewrite the row in place, so that the algorithm learns from what was scored."""
-        assert self._repair
+        self.space.genotypes.settle(row)
+        if not self._repair:
+            return
         repaired = self._repair(point := self.space.decode(row))
         try:
             row[:] = self.space.encode(point if repaired is None else repaired)

@@ -1,14 +1,26 @@
 """What every space does: turn users' values into fixed-width rows and back."""
 
+import math
+import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from estima._core.errors import SettingError
+from estima._core.errors import SettingError, whole_number
 
 MOST_VARIABLES = 100_000_000
+
+Count = int | Sequence[int]
+"""A number of variables, or the shape of an array of them."""
+
+
+def counted(name: str, n: Count, most: int) -> tuple[int, tuple[int, ...] | None]:
+    """The number of variables, and their shape if that has several axes."""
+    lengths = n if isinstance(n, tuple | list) and n else [n]
+    shape = tuple(whole_number(name, length, 1, most) for length in lengths)
+    return whole_number(name, math.prod(shape), 1, most), shape if len(shape) > 1 else None
 
 
 class Space(ABC):
@@ -28,6 +40,10 @@ class Space(ABC):
     """The point's number for each code in a row, where the two differ."""
     scalar = False
     """Whether a point is a single value rather than an array or dict."""
+    shape: tuple[int, ...] | None = None
+    """Of a point that is an array with several axes."""
+    tied = False
+    """Whether some cells of a row depend on others, so that rows have to `settle`."""
     fault: str | None = None
     """What is wrong with its bounds, if anything."""
 
@@ -44,7 +60,7 @@ class Space(ABC):
     @property
     def names(self) -> Sequence[Any]:
         """What the user calls each variable."""
-        return range(self.width)
+        return list(np.ndindex(self.shape)) if self.shape else range(self.width)
 
     @abstractmethod
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -53,6 +69,33 @@ class Space(ABC):
     @abstractmethod
     def encode(self, point: Any) -> np.ndarray:
         """The row of a point; raises `SettingError` if the point is not in the space."""
+
+    def encode_past(self, point: Any) -> np.ndarray:
+        """Like `encode`, but numbers may lie outside their bounds, or between their steps."""
+        return self.encode(point)
+
+    def settle(self, rows: np.ndarray) -> None:  # noqa: B027
+        """Rewrite rows, in place, as the one row of the point that each stands for."""
+
+    def active(self, rows: np.ndarray) -> np.ndarray:
+        """For each cell, whether its variable is part of that row's point."""
+        return np.ones(rows.shape, bool)
+
+    def _shaped(self, cells: np.ndarray) -> np.ndarray:
+        return cells.reshape(*cells.shape[:-1], *self.shape) if self.shape else cells
+
+    def _flat(self, point: Any) -> Any:
+        """The values of a shaped point, as one list. They may be lists themselves."""
+        if not self.shape:
+            return point
+        cells = [point.tolist() if isinstance(point, np.ndarray) else point]
+        for length in self.shape:
+            if not all(
+                isinstance(c, list | tuple | np.ndarray) and len(c) == length for c in cells
+            ):
+                raise SettingError(f"expected shape {self.shape}, got {reprlib.repr(point)}")
+            cells = [inner for cell in cells for inner in cell]
+        return cells
 
     @abstractmethod
     def decode(self, row: np.ndarray) -> Any:
@@ -92,10 +135,11 @@ class Space(ABC):
         """Whether each row stands for a point."""
         return ((rows >= 0) & (rows < self.cardinalities) & (rows == np.floor(rows))).all(axis=1)
 
-    def encode_table(self, points: Any, source: str) -> np.ndarray:
+    def encode_table(self, points: Any, source: str, past: bool = False) -> np.ndarray:
         """The rows of one point or of a table of points."""
+        encode = self.encode_past if past else self.encode
         try:
-            return self.encode(points)[None]
+            return encode(points)[None]
         except SettingError as error:
             table = _table_rows(points, self.scalar)
             if not table:
@@ -103,7 +147,7 @@ class Space(ABC):
         rows = np.empty((len(table), self.width), self.dtype)
         for index, point in enumerate(table):
             try:
-                rows[index] = self.encode(point)
+                rows[index] = encode(point)
             except SettingError as error:
                 raise SettingError(f"{source}[{index}]: {error}") from None
         return rows
@@ -149,8 +193,11 @@ class Mapped(Space):
     def encode(self, point: Any) -> np.ndarray:
         return self.space.encode(point)
 
-    def encode_table(self, points: Any, source: str) -> np.ndarray:
-        return self.space.encode_table(points, source)
+    def encode_table(self, points: Any, source: str, past: bool = False) -> np.ndarray:
+        return self.space.encode_table(points, source, past)
+
+    def encode_past(self, point: Any) -> np.ndarray:
+        return self.space.encode_past(point)
 
     def decode(self, row: np.ndarray) -> Any:
         return self.mapping(self.space.decode(row))

@@ -7,9 +7,12 @@ import numpy as np
 
 from estima.spaces.arrangements import Permutation, Subset
 from estima.spaces.base import Mapped, Space
+from estima.spaces.choice import Choice
 from estima.spaces.discrete import Bits, Categories
 from estima.spaces.named import Named
 from estima.spaces.numeric import Integers, Reals
+from estima.spaces.ordered import Ordered
+from estima.spaces.simplex import Simplex
 
 
 def stable_repr(value: Any) -> str:
@@ -31,18 +34,31 @@ def plain(value: Any) -> Any:
 def describe(space: Space) -> dict[str, Any]:
     if isinstance(space, Mapped):
         return describe(space.space)
+    if isinstance(space, Choice):
+        named = zip(space.selector.choices, space.branches, strict=True)
+        parts = [[plain(name), part and describe(part)] for name, (part, _) in named]
+        return {"type": "Choice", "parts": parts}
     if isinstance(space, Named):
         parts = [[plain(name), describe(part)] for name, (part, _) in space.parts.items()]
         return {"type": "dict", "parts": parts}
+    kind, n = type(space).__name__, plain(space.shape) or space.width
     if isinstance(space, Reals | Integers):
-        bounds = {name: getattr(space, name).tolist() for name in ("low", "high", "log")}
-        return {"type": type(space).__name__, "scalar": space.scalar, **bounds}
-    if isinstance(space, Categories):
-        return {"type": "Categories", "choices": plain(space.choices), "n": space.n}
+        settings = dict(zip(("low", "high", "log"), (*space.bounds, space.log), strict=True))
+        settings |= {"step": space.grid.step} if space.grid else {}
+        shape = {"n": n} if space.shape else {}
+        return {
+            "type": kind,
+            "scalar": space.scalar,
+            **{key: cells.tolist() for key, cells in settings.items()},
+            **shape,
+        }
+    if isinstance(space, Categories | Ordered):
+        kind = "Ordered" if isinstance(space, Ordered) else "Categories"
+        return {"type": kind, "choices": plain(space.choices), "n": None if space.scalar else n}
     if isinstance(space, Subset):
-        return {"type": "Subset", "n": space.width, "k": space.k}
-    if isinstance(space, Bits | Permutation):
-        return {"type": type(space).__name__, "n": space.width}
+        return {"type": "Subset", "n": n, "k": space.k}
+    if isinstance(space, Bits | Permutation | Simplex):
+        return {"type": kind, "n": n}
     return {"type": "rows", "text": stable_repr(space), "n": space.width, "dtype": space.dtype.name}
 
 
@@ -50,18 +66,23 @@ def rebuild(data: dict[str, Any]) -> Space:
     match data["type"]:
         case "dict":
             return Named({_hashable(name): rebuild(part) for name, part in data["parts"]})
+        case "Choice":
+            parts = data["parts"]
+            return Choice({_hashable(name): rebuild(part) if part else {} for name, part in parts})
         case "Reals" | "Integers" as kind:
-            low, high, log = (
-                data[k][0] if data["scalar"] else data[k] for k in ("low", "high", "log")
-            )
-            return (Reals if kind == "Reals" else Integers)(low, high, log=log)
-        case "Categories":
+            shape = () if data["scalar"] else data.get("n", -1)
+            keys = data.keys() & {"low", "high", "log", "step"}
+            settings = {key: np.reshape(data[key], shape) for key in keys}
+            return (Reals if kind == "Reals" else Integers)(**settings)
+        case "Categories" | "Ordered" as kind:
             choices = [_hashable(choice) for choice in data["choices"]]
             if len(set(map(repr, choices))) < len(choices):  # several objects with the same text
                 choices = [f"{choice} #{code}" for code, choice in enumerate(choices)]
-            return Categories(choices, data["n"])
+            return (Ordered if kind == "Ordered" else Categories)(choices, data["n"])
         case "Subset":
             return Subset(data["n"], data["k"])
+        case "Simplex":
+            return Simplex(data["n"])
         case "Bits":
             return Bits(data["n"])
         case "Permutation":

@@ -2,7 +2,7 @@
 
 import math
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,9 +10,11 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from estima._core.errors import SettingError, whole_number
 from estima._core.machine import copy_into
-from estima.spaces.base import MOST_VARIABLES, Space
+from estima.spaces.base import MOST_VARIABLES, Count, Space, counted
 
 MOST_CHOICES = 65_536
+DEEPEST_SPACE = 3
+"""Choices are searched for a misplaced space down to `("svm", {"c": space})`, and one more."""
 
 
 class Codes(Space):
@@ -52,21 +54,22 @@ class Bits(Codes):
     kind = "bits"
     point_dtype: np.dtype
 
-    def __init__(self, n: int, dtype: DTypeLike = np.int64) -> None:
-        n = whole_number("the number of bits", n, 1, MOST_VARIABLES)
+    def __init__(self, n: Count, dtype: DTypeLike = np.int64) -> None:
+        n, self.shape = counted("the number of bits", n, MOST_VARIABLES)
         super().__init__(np.broadcast_to(2, n))
         self.point_dtype = np.dtype(dtype)
         if self.point_dtype.kind not in "biuf" or self.point_dtype.char in "eg":
             raise SettingError(f"the dtype of bits must be a number type or bool, not {dtype!r}")
 
     def __repr__(self) -> str:
-        return f"Bits({self.width})"
+        return f"Bits({self.shape or self.width})"
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         packed = rng.integers(0, 256, (count, (self.width + 7) // 8), np.uint8)
         return np.unpackbits(packed, axis=1, count=self.width)
 
     def encode(self, point: Any) -> np.ndarray:
+        point = self._flat(point)
         bits = np.asarray(point, dtype=None if isinstance(point, np.ndarray) else object)
         if bits.shape != (self.width,) or not all(np.ndim(bit) == 0 for bit in bits[:1]):
             raise SettingError(f"expected {self.width} bits, got {reprlib.repr(point)}")
@@ -76,24 +79,33 @@ class Bits(Codes):
         return bits.astype(np.uint8)
 
     def decode(self, row: np.ndarray) -> np.ndarray:
-        return row.astype(self.point_dtype)
+        return self._shaped(row.astype(self.point_dtype))
 
     def decode_batch(self, rows: np.ndarray) -> np.ndarray:
         points = np.empty(rows.shape, self.point_dtype)
         copy_into(points.ravel(), rows.ravel())  # three times as fast as `astype`
-        return points
+        return self._shaped(points)
 
 
 class Categories(Codes):
     """One of `choices`, or with `n` an array of n of them. Choices may be any objects."""
 
-    def __init__(self, choices: Iterable[Any], n: int | None = None) -> None:
+    def __init__(self, choices: Iterable[Any], n: Count | None = None) -> None:
         # The order of a set changes between processes, and with it every seeded run.
-        if isinstance(choices, str | set | frozenset) or not isinstance(choices, Iterable):
+        if (
+            isinstance(choices, set | frozenset)
+            or (isinstance(choices, str) and n is None)
+            or not isinstance(choices, Iterable)
+        ):
             raise SettingError(f"choices must be a list, such as ['a', 'b'], not {choices!r}")
         self.choices = tuple(choices.tolist() if isinstance(choices, np.ndarray) else choices)
         whole_number("the number of choices", len(self.choices), 1, MOST_CHOICES)
-        self.n = None if n is None else whole_number("n", n, 1, MOST_VARIABLES)
+        if any(map(_holds_a_space, self.choices)):
+            raise SettingError(
+                "a choice is a space, whose variables would never be searched; for branches use "
+                "Choice({'name': {'variable': space}, ...})"
+            )
+        self.n, self.shape = (None, None) if n is None else counted("n", n, MOST_VARIABLES)
         super().__init__(np.broadcast_to(len(self.choices), self.n or 1))
         self.scalar = n is None
         self._values = np.fromiter(self.choices, object, len(self.choices))
@@ -109,12 +121,13 @@ class Categories(Codes):
                 self.point_dtype = numbers.dtype
 
     def __repr__(self) -> str:
-        count = "" if self.n is None else f", n={self.n}"
+        count = "" if self.n is None else f", n={self.shape or self.n}"
         return f"Categories({reprlib.repr(list(self.choices))}{count})"
 
     def encode(self, point: Any) -> np.ndarray:
         if self.n is None:
             return np.array([self._code(point)], self.dtype)
+        point = self._flat(point)
         if not isinstance(point, list | tuple | np.ndarray) or len(point) != self.n:
             raise SettingError(f"expected {self.n} choices, got {reprlib.repr(point)}")
         return np.array([self._code(value) for value in point], self.dtype)
@@ -128,10 +141,16 @@ class Categories(Codes):
         raise SettingError(f"{reprlib.repr(value)} is not one of {reprlib.repr(self.choices)}")
 
     def decode(self, row: np.ndarray) -> Any:
-        return self._values.take(row) if self.n else self.choices[row[0]]
+        return self._shaped(self._values.take(row)) if self.n else self.choices[row[0]]
 
     def decode_batch(self, rows: np.ndarray) -> np.ndarray:
-        return self._values.take(rows if self.n else rows[:, 0])
+        return self._values.take(self._shaped(rows) if self.n else rows[:, 0])
+
+
+def _holds_a_space(choice: Any, depth: int = DEEPEST_SPACE) -> bool:
+    inner = choice.values() if isinstance(choice, Mapping) else choice
+    nested = depth and isinstance(choice, Mapping | list | tuple)
+    return any(_holds_a_space(v, depth - 1) for v in inner) if nested else isinstance(choice, Space)
 
 
 def _key(choice: Any) -> Any:

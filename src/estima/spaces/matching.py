@@ -1,6 +1,6 @@
 """Carry rows from one space to another, by the names and values of their variables."""
 
-from collections.abc import Iterator
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +9,12 @@ from estima.spaces.arrangements import Permutation, Subset
 from estima.spaces.base import Space
 from estima.spaces.description import describe, rebuild
 from estima.spaces.discrete import Bits, Categories
-from estima.spaces.named import Named
-from estima.spaces.numeric import Box, Integers, Reals
+from estima.spaces.named import leaves
+from estima.spaces.numeric import Integers, Reals
+from estima.spaces.ordered import Ordered
+from estima.spaces.simplex import Simplex
+
+LISTED = Bits | Categories | Ordered
 
 
 class Part(NamedTuple):
@@ -26,10 +30,10 @@ class Matching:
     def __init__(self, old: Space, new: Space) -> None:
         self.old, self.new = old.genotypes, new.genotypes
         old_names, new_names = old.names, new.names
-        earlier = {old_names[part.columns[0]]: part for part in _parts(self.old)}
+        earlier = {old_names[part.columns[0]]: part for part in starmap(Part, leaves(old))}
         self._pairs: list[tuple[Part, Part]] = []
         sources, targets = [], []
-        for part in _parts(self.new):
+        for part in starmap(Part, leaves(new)):
             source = earlier.get(new_names[part.columns[0]])
             if source and _alike(source.space, part.space):
                 self._pairs.append((source, part))
@@ -49,31 +53,29 @@ class Matching:
                 claims = 0.5 + rng.random(cells.shape) / 2
                 claims[:, :count] += 2.0 * given[:, :count] - 1
                 cells = (-claims).argsort(axis=1).argsort(axis=1) < new.k
-            elif isinstance(new, Box):
-                values = np.where(new.whole[:count], given[:, :count].round(), given[:, :count])
-                cells[:, :count] = values.clip(new.low[:count], new.high[:count]) + 0.0
+            elif isinstance(new, Reals | Integers) and isinstance(old, Reals | Integers):
+                numbers = new.numbers(cells)
+                numbers[:, :count] = old.numbers(given)[:, :count]
+                cells = np.where(new.whole, new.cells(numbers).round(), numbers)
+                cells = cells.clip(new.low, new.high) + 0.0
+            elif isinstance(new, Simplex):
+                cells[:, :count] = given[:, :count]
             else:
                 codes = _new_codes(old, new)[given[:, :count].astype(int)]
                 cells[:, :count] = np.where(codes < 0, cells[:, :count], codes)
             carried[:, targets] = cells
+        self.new.settle(carried)
         return carried
 
 
-def _parts(space: Space) -> Iterator[Part]:
-    if not isinstance(space, Named):
-        yield Part(space, np.arange(space.width))
-        return
-    for part, span in space.parts.values():
-        for inner, columns in _parts(part.genotypes):
-            yield Part(inner, columns + span.start)
-
-
 def _alike(old: Space, new: Space) -> bool:
-    if isinstance(old, Bits | Categories) and isinstance(new, Bits | Categories):
+    if (old.shape or ())[1:] != (new.shape or ())[1:]:
+        return False
+    if isinstance(old, LISTED) and isinstance(new, LISTED):
         return bool((_new_codes(old, new) >= 0).any())
     if isinstance(old, Reals | Integers):
         return isinstance(new, Reals | Integers)
-    return isinstance(old, Permutation | Subset) and type(old) is type(new)
+    return isinstance(old, Permutation | Subset | Simplex) and type(old) is type(new)
 
 
 def _new_codes(old: Space, new: Space) -> np.ndarray:
@@ -85,4 +87,4 @@ def _new_codes(old: Space, new: Space) -> np.ndarray:
 def _choices(space: Space) -> list[str]:
     """As a run file keeps them, so that a loaded space matches like the original."""
     stored = rebuild(describe(space))
-    return [*map(repr, stored.choices if isinstance(stored, Categories) else (0, 1))]
+    return [*map(repr, stored.choices if isinstance(stored, Categories | Ordered) else (0, 1))]

@@ -1,18 +1,44 @@
 """A dict of named spaces, and the shorthands that users may give for a space."""
 
+import enum
 import math
 import reprlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from estima._core.errors import SettingError
 from estima.spaces.base import Space
-from estima.spaces.numeric import Box, Reals
+from estima.spaces.box import Box
+from estima.spaces.numeric import Reals
 
 ARRANGED = {"permutation", "subset", "composite"}
 """Kinds whose columns cannot be chosen one by one."""
+MOST_DEPTH = 32
+"""Of dicts and branches inside each other."""
+
+
+class Key(enum.StrEnum):
+    BRANCH = "branch"
+
+    def __eq__(self, other: object) -> bool:
+        return self is other  # or a user's branch of that name would take its place
+
+    __hash__ = enum.Enum.__hash__
+
+
+BRANCH = Key.BRANCH
+"""Names the variable that picks a branch. Inside a dict, that has the name of its `Choice`."""
+
+
+def qualified(outer: Any, inner: Any) -> Any:
+    """As in `model[svm][c]`, or `roster[0, 3]`."""
+    if inner is BRANCH:
+        return outer
+    text = ", ".join(map(str, inner)) if isinstance(inner, tuple) else str(inner)
+    head, bracket, rest = text.partition("[")
+    return f"{outer}[{head}]{bracket}{rest}"
 
 
 class Named(Box):
@@ -45,6 +71,13 @@ class Named(Box):
         elif kinds & ARRANGED:
             self.kind = "composite"
         self.size = math.prod(float(part.size) for part in parts)
+        self._tied = [
+            (part.genotypes, span) for part, span in self.parts.values() if part.genotypes.tied
+        ]
+        self.tied = bool(self._tied)
+        self.depth: int = 1 + max(getattr(part, "depth", 0) for part in parts)
+        if self.depth > MOST_DEPTH:
+            raise SettingError(f"dicts and branches go at most {MOST_DEPTH} deep")
 
     def __repr__(self) -> str:
         return repr({name: part for name, (part, _) in self.parts.items()})
@@ -58,9 +91,9 @@ class Named(Box):
 
     def groups(self) -> list[tuple[Space, np.ndarray]]:
         """Each permutation and subset, however deep, then all the rest as one; with its columns."""
-        leaves = list(_leaves(self, np.arange(self.width)))
-        groups = [leaf for leaf in leaves if leaf[0].kind in ARRANGED]
-        if rest := [leaf for leaf in leaves if leaf[0].kind not in ARRANGED]:
+        found = list(leaves(self))
+        groups = [leaf for leaf in found if leaf[0].kind in ARRANGED]
+        if rest := [leaf for leaf in found if leaf[0].kind not in ARRANGED]:
             spaces, columns = zip(*rest, strict=True)
             groups.append((Named(dict(enumerate(spaces))), np.concatenate(columns)))
         return groups
@@ -68,15 +101,37 @@ class Named(Box):
     @property
     def names(self) -> Sequence[Any]:
         return [
-            name if part.scalar else f"{name}[{inner}]"
+            name if part.scalar else qualified(name, inner)
             for name, (part, _) in self.parts.items()
             for inner in part.names
         ]
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        return np.hstack(
-            [part.sample(count, rng) for part, _ in self.parts.values()], dtype=self.dtype
-        )
+        parts = [part.sample(count, rng) for part, _ in self.parts.values()]
+        self.settle(rows := np.hstack(parts, dtype=self.dtype))
+        return rows
+
+    def settle(self, rows: np.ndarray) -> None:
+        for part, columns in self._tied:
+            part.settle(rows[..., columns])
+
+    def active(self, rows: np.ndarray) -> np.ndarray:
+        active = np.ones(rows.shape, bool)
+        for part, columns in self._tied:
+            active[..., columns] = part.active(rows[..., columns])
+        return active
+
+    def numbers(self, rows: np.ndarray) -> np.ndarray:
+        numbers = rows.astype(float)
+        for leaf, columns in leaves(self):
+            if isinstance(leaf, Box):
+                numbers[..., columns] = leaf.numbers(numbers[..., columns])
+        return numbers
+
+    @property
+    def sums(self) -> list[np.ndarray]:
+        boxes = [(part, span) for part, span in self._tied if isinstance(part, Box)]
+        return [span.start + group for part, span in boxes for group in part.sums]
 
     def contains(self, rows: np.ndarray) -> np.ndarray:
         inside = [
@@ -91,6 +146,12 @@ class Named(Box):
         return super().to_model(rows) if self.dtype == float else rows
 
     def encode(self, point: Any) -> np.ndarray:
+        return self._encoded(point, lambda part, value: part.encode(value))
+
+    def encode_past(self, point: Any) -> np.ndarray:
+        return self._encoded(point, lambda part, value: part.encode_past(value))
+
+    def _encoded(self, point: Any, encode: Callable[[Space, Any], np.ndarray]) -> np.ndarray:
         if not isinstance(point, Mapping):
             raise SettingError(f"expected a dict of {list(self.parts)}, got {reprlib.repr(point)}")
         for name in (*self.parts, *point):
@@ -100,15 +161,15 @@ class Named(Box):
         row = np.empty(self.width, self.dtype)
         for name, (part, columns) in self.parts.items():
             try:
-                row[columns] = part.encode(point[name])
+                row[columns] = encode(part, point[name])
             except SettingError as error:
                 raise SettingError(f"{name!r}: {error}") from None
         return row
 
-    def encode_table(self, points: Any, source: str) -> np.ndarray:
+    def encode_table(self, points: Any, source: str, past: bool = False) -> np.ndarray:
         if hasattr(points, "columns") and hasattr(points, "to_dict"):  # a pandas table
             points = points.to_dict("records")
-        return super().encode_table(points, source)
+        return super().encode_table(points, source, past)
 
     def decode(self, row: np.ndarray) -> dict[Any, Any]:
         return {
@@ -124,12 +185,13 @@ class Named(Box):
         }
 
 
-def _leaves(space: Space, columns: np.ndarray) -> Iterator[tuple[Space, np.ndarray]]:
-    if isinstance(space, Named):
-        for part, within in space.parts.values():
-            yield from _leaves(part.genotypes, columns[within])
+def leaves(space: Space, start: int = 0) -> Iterator[tuple[Space, np.ndarray]]:
+    """The spaces that hold no others, without their mappings; each with its columns."""
+    if isinstance(space := space.genotypes, Named):
+        for part, span in space.parts.values():
+            yield from leaves(part, start + span.start)
     else:
-        yield space, columns
+        yield space, np.arange(start, start + space.width)
 
 
 def _columns(space: Space) -> tuple[np.ndarray, ...]:

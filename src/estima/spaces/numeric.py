@@ -1,4 +1,4 @@
-"""Reals and integers. Rows hold the values themselves; models see the unit cube."""
+"""Reals and integers. Rows hold the values themselves, unless they come in steps."""
 
 import math
 import reprlib
@@ -7,153 +7,64 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from estima._core.errors import SettingError, whole_number
-from estima._core.kernel import kernel
-from estima.spaces.base import Space
-
-MOST_NUMBERS = 1_000_000
-
-
-class Box(Space):
-    """Rows of floats, each between its bounds.
-
-    Columns are reals, integers (`whole`), or codes (`coded`: categories and the like). Models see
-    reals and integers in [0, 1], where every integer owns a stretch, and codes as they are.
-    """
-
-    def __init__(
-        self,
-        low: np.ndarray,
-        high: np.ndarray,
-        log: np.ndarray,
-        whole: np.ndarray,
-        coded: np.ndarray,
-    ) -> None:
-        self.low, self.high, self.log, self.whole, self.coded = low, high, log, whole, coded
-        self.width, self.dtype = len(low), np.dtype(float)
-        self.kind = "mixed" if coded.any() else "integers" if whole.any() else "reals"
-        counts = np.where(whole | (low == high), high / 2 - low / 2 + 0.5, 0).clip(max=2.0**61) * 2
-        self.cardinalities = counts.astype(np.int64)
-        """0 for a real that can vary."""
-        countable = counts.all() and np.log2(counts).sum() < 62
-        self.size = math.prod(self.cardinalities.tolist()) if countable else math.inf
-        edges = np.array([low - whole / 2, high + whole / 2])
-        edges[:, log] = np.log(edges[:, log])
-        edges[:, coded] = [[0], [1]]
-        self._table = np.array([*edges, low, high, log, whole, coded])
-
-    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
-        units = rng.random((count, self.width))
-        units[:, self.coded] = np.floor(units[:, self.coded] * self.cardinalities[self.coded])
-        return self.from_model(units)
-
-    def contains(self, rows: np.ndarray) -> np.ndarray:
-        return np.all(self._fits(rows), axis=1)
-
-    def _fits(self, rows: np.ndarray) -> np.ndarray:
-        return (self.low <= rows) & (rows <= self.high) & (~self.whole | (rows == np.floor(rows)))
-
-    def from_model(self, samples: ArrayLike) -> np.ndarray:
-        """Rows for points of the unit cube. What lies outside it moves to the nearest bound."""
-        units = np.ascontiguousarray(samples, float)
-        if units.shape[-1:] != (self.width,):
-            raise SettingError(
-                f"a model of {self} must give {self.width} columns, not {units.shape}"
-            )
-        rows = np.empty_like(units)
-        _stretch(units.reshape(-1, self.width), self._table, rows.reshape(-1, self.width))
-        return rows
-
-    def steps(self, sample: np.ndarray) -> np.ndarray:
-        """How far apart neighbouring integers are in the unit cube, near a sample; else 0."""
-        integer, steps = self.whole & ~self.coded, np.zeros(self.width)
-        start, stop = self._table[:2, integer]
-        logarithm = (start + sample[integer].clip(0, 1) * (stop - start)) * self.log[integer]
-        steps[integer] = np.exp(-logarithm) / np.maximum(stop - start, 1e-300)
-        return steps
-
-    def to_model(self, rows: np.ndarray) -> np.ndarray:
-        start, stop = self._table[:2] / 2  # halved, so that the widest range does not overflow
-        scaled = np.log(rows, out=np.array(rows, float), where=self.log) / 2
-        return np.divide(
-            scaled - start, stop - start, out=np.full(scaled.shape, 0.5), where=stop > start
-        )
-
-
-class Columns(Box):
-    """Some columns of a box. A point is its own row."""
-
-    def __init__(self, box: Box, columns: np.ndarray) -> None:
-        bounds = box.low, box.high, box.log, box.whole, box.coded
-        super().__init__(*(bound[columns] for bound in bounds))
-
-    def encode(self, point: Any) -> np.ndarray:
-        return self.check_rows([point], "a point")[0]
-
-    def decode(self, row: np.ndarray) -> np.ndarray:
-        return row.copy()
-
-
-@kernel
-def _stretch(units: np.ndarray, table: np.ndarray, rows: np.ndarray) -> None:
-    start, stop, low, high, log, whole, coded = (
-        table[0],
-        table[1],
-        table[2],
-        table[3],
-        table[4],
-        table[5],
-        table[6],
-    )
-    for index in range(len(rows)):
-        for column in range(rows.shape[1]):
-            unit = units[index, column]
-            value = (1 - unit) * start[column] + unit * stop[column]
-            value = math.exp(value) if log[column] else value
-            value = np.rint(value) if whole[column] else value
-            if not (unit > 0 and value > low[column]):  # NaN lands here too
-                value = high[column] if unit >= 1 and not coded[column] else low[column]
-            elif value > high[column] or (unit >= 1 and not coded[column]):
-                value = high[column]
-            rows[index, column] = value + 0.0  # minus zero would be another key in the cache
+from estima._core.errors import SettingError
+from estima.spaces.base import Count, counted
+from estima.spaces.box import MOST_NUMBERS, Box
+from estima.spaces.grid import MOST_STEPS, Grid
 
 
 class _Numbers(Box):
     _number: type
 
     def __init__(
-        self, low: ArrayLike, high: ArrayLike, n: int | None = None, *, log: ArrayLike = False
+        self,
+        low: ArrayLike,
+        high: ArrayLike,
+        n: Count | None = None,
+        *,
+        log: ArrayLike = False,
+        step: ArrayLike | None = None,
     ) -> None:
-        shape = () if n is None else (whole_number("n", n, 1, MOST_NUMBERS),)
+        wanted: tuple[int, ...] = ()
+        if n is not None:
+            width, several = counted("n", n, MOST_NUMBERS)
+            wanted = several or (width,)
+        settings = low, high, 1 if step is None else step
         try:
-            shape = np.broadcast_shapes(shape, *map(np.shape, (low, high, log)))
-            given = [np.broadcast_to(bound, shape).ravel() for bound in (low, high)]
-            bounds = [np.array(bound, float) for bound in given]
-            if (
-                len(shape) > 1
-                or shape == (0,)
-                or (n and shape != (n,))
-                or given[0].dtype.kind in "US"
-            ):
+            shape = np.broadcast_shapes(wanted, *map(np.shape, (*settings, log)))
+            given = [np.broadcast_to(setting, shape).ravel() for setting in settings]
+            *bounds, steps = (np.array(setting, float) for setting in given)
+            if 0 in shape or wanted not in ((), shape) or any(g.dtype.kind in "US" for g in given):
                 raise ValueError
         except (TypeError, ValueError, OverflowError):
             raise SettingError(
                 f"low and high must be numbers, or lists with one number for each variable, as in "
                 f"{type(self).__name__}([0, 1], [5, 9]); "
-                f"got {reprlib.repr(low)} and {reprlib.repr(high)}" + (f" for n={n}" if n else "")
+                f"got {reprlib.repr(low)} and {reprlib.repr(high)}"
+                + (f" for n={n}" if wanted else "")
+                + (f" with step={reprlib.repr(step)}" if step is not None else "")
             ) from None
         self.scalar, logs = shape == (), np.broadcast_to(log, shape).ravel().astype(bool)
-        self.fault = self._find_fault(bounds[0], bounds[1], logs)
+        self.shape, self.grid = shape if len(shape) > 1 else None, None
+        stepped = step is not None and not (self._number is int and (steps == 1).all())
+        self.fault = self._find_fault(bounds[0], bounds[1], logs, steps if stepped else None)
         if self.fault:
             # Raised where the space is used, since only there is the variable's name known.
             bounds, logs = [np.ones(len(logs))] * 2, np.zeros(len(logs), bool)
         elif self._number is int:
             bounds = [_inwards(bounds[0], given[0], 1), _inwards(bounds[1], given[1], -1)]
-        whole = np.full(len(logs), self._number is int)
+        self.bounds = bounds
+        """In the user's units, unlike `low` and `high` where there are steps."""
+        if stepped and not self.fault:
+            self.grid = Grid(bounds[0], bounds[1], steps)
+            bounds = [np.zeros(len(logs)), self.grid.last]
+        whole = np.full(len(logs), self._number is int or self.grid is not None)
         super().__init__(bounds[0], bounds[1], logs, whole, np.zeros(len(logs), bool))
-        self.point_dtype = None if self.scalar else np.dtype(self._number)
+        self.point_dtype = None if self.scalar or self.grid else np.dtype(self._number)
 
-    def _find_fault(self, low: np.ndarray, high: np.ndarray, log: np.ndarray) -> str | None:
+    def _find_fault(
+        self, low: np.ndarray, high: np.ndarray, log: np.ndarray, step: np.ndarray | None
+    ) -> str | None:
         faults = {
             "the bounds must be finite": ~(np.isfinite(low) & np.isfinite(high)),
             "low must not be above high": low > high,
@@ -164,11 +75,22 @@ class _Numbers(Box):
                 high != np.floor(high)
             )
             faults["the bounds must fit 64 bits"] = np.maximum(-low, high) > 2.0**63
+        if step is not None:
+            faults["a log scale takes no step; list its values in Ordered"] = log
+            faults["the step must be a number above 0"] = ~(np.isfinite(step) & (step > 0))
+            faults["the step of integers must be whole"] = (self._number is int) & (
+                step != np.floor(step)
+            )
+            faults["the step is too small for the range"] = (
+                high / MOST_STEPS - low / MOST_STEPS > step
+            )
         for cause, wrong in faults.items():
             if wrong.any():
                 index = wrong.argmax()
                 place = "" if self.scalar else f"variable {index}: "
-                return f"{place}{cause}, but low is {low[index]:g} and high is {high[index]:g}"
+                return f"{place}{cause}, but low is {low[index]:g} and high is {high[index]:g}" + (
+                    "" if step is None else f", with step {step[index]:g}"
+                )
         return None
 
     def __repr__(self) -> str:
@@ -179,30 +101,48 @@ class _Numbers(Box):
                 else reprlib.repr([*map(kind, values)])
             )
 
-        parts = [shown(self.low, self._number), shown(self.high, self._number)]
-        parts += [] if self.scalar else [f"n={self.width}"]
+        parts = [shown(bound, self._number) for bound in self.bounds]
+        parts += [] if self.scalar else [f"n={self.shape or self.width}"]
         parts += [f"log={shown(self.log, bool)}"] if self.log.any() else []
+        parts += [f"step={shown(self.grid.step, self._number)}"] if self.grid else []
         return f"{type(self).__name__}({', '.join(parts)})"
 
+    def numbers(self, rows: np.ndarray) -> np.ndarray:
+        return self.grid.numbers(rows) if self.grid else rows
+
+    def cells(self, numbers: np.ndarray) -> np.ndarray:
+        """The inverse of `numbers`."""
+        return self.grid.cells(numbers) if self.grid else numbers
+
     def encode(self, point: Any) -> np.ndarray:
-        values = np.asarray(point, dtype=None if isinstance(point, np.ndarray) else object)
-        wanted = "one number" if self.scalar else f"{self.width} numbers"
-        is_number = values.dtype.kind in "biuf" or all(
-            isinstance(v, int | float | np.number) for v in values.flat
-        )
-        if values.shape != (() if self.scalar else (self.width,)) or not is_number:
-            raise SettingError(f"expected {wanted}, got {reprlib.repr(point)}")
-        row = values.astype(float).reshape(self.width) + 0.0
-        if not (fits := self._fits(row)).all():
-            place = "" if self.scalar else f"variable {fits.argmin()}: "
-            raise SettingError(f"{place}{row[fits.argmin()]:g} is outside {self}")
+        row = self.cells(self._numbers_of(point))
+        return self._checked(row, self._fits(row))
+
+    def encode_past(self, point: Any) -> np.ndarray:
+        row = self.cells(numbers := self._numbers_of(point))
+        return self._checked(row, np.isfinite(row) & (self._typed(numbers) == numbers))
+
+    def _typed(self, numbers: np.ndarray) -> np.ndarray:
+        return np.floor(numbers) if self._number is int else numbers
+
+    def _checked(self, row: np.ndarray, fits: np.ndarray) -> np.ndarray:
+        if not fits.all():
+            place = "" if self.scalar else f"variable {self.names[fits.argmin()]}: "
+            raise SettingError(f"{place}{self.numbers(row)[fits.argmin()]:g} is outside {self}")
         return row
 
     def decode(self, row: np.ndarray) -> Any:
-        return self._number(row[0]) if self.scalar else row.astype(self._number)
+        if self.grid:
+            row = self._rounded(row)
+        return self._number(row[0]) if self.scalar else self._shaped(row.astype(self._number))
 
     def decode_batch(self, rows: np.ndarray) -> np.ndarray:
-        return (rows[:, 0] if self.scalar else rows).astype(self._number)
+        rows = self._rounded(rows) if self.grid else rows
+        return (rows[:, 0] if self.scalar else self._shaped(rows)).astype(self._number)
+
+    def _rounded(self, rows: np.ndarray) -> np.ndarray:
+        """An integer between two steps may come back just short of itself."""
+        return np.rint(self.numbers(rows)) if self._number is int else self.numbers(rows)
 
 
 def _inwards(bounds: np.ndarray, exact: np.ndarray, direction: int) -> np.ndarray:
@@ -216,7 +156,8 @@ def _inwards(bounds: np.ndarray, exact: np.ndarray, direction: int) -> np.ndarra
 class Reals(_Numbers):
     """A float from `low` to `high`, both included; with `n` or lists of bounds, an array of them.
 
-    With `log`, the search treats equal ratios as equal steps.
+    `n` may be a shape. With `log`, the search treats equal ratios as equal steps. With `step`, the
+    values are `low`, `low + step` and so on.
     """
 
     _number = float

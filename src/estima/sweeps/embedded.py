@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from estima._core.machine import copy_into
 from estima._core.protocols import Sweep
 from estima.sweeps.batch import Batch
 
@@ -12,11 +13,13 @@ from estima.sweeps.batch import Batch
 class Embedded(NamedTuple):
     inner: Any
     columns: np.ndarray
+    held: np.ndarray
     trial: np.ndarray
 
     def propose(self, lane: int) -> bool:
         if not self.inner.propose(lane):
             return False
+        copy_into(self.trial[lane], self.held)  # a repair may have changed the other columns
         for place in range(len(self.columns)):
             self.trial[lane, self.columns[place]] = self.inner.trial[lane, place]
         return True
@@ -36,4 +39,4 @@ def embedded(sweep: Sweep, columns: np.ndarray, row: np.ndarray) -> Iterator[Swe
         yield (batch := Batch.of(rows))
         sweep.cost[:] = batch.cost
     else:
-        yield Embedded(sweep, columns, rows)
+        yield Embedded(sweep, columns, row.copy(), rows)

@@ -10,10 +10,11 @@ from estima.algorithms.parts.items import Items
 from estima.algorithms.parts.numbers import Numbers
 from estima.algorithms.parts.orders import Order
 from estima.spaces import Box, Named, Space, Subset
+from estima.spaces.box import Columns
 from estima.spaces.discrete import Codes
-from estima.spaces.numeric import Columns
 
 KINDS = ("bits", "categories", "reals", "integers", "mixed", "permutation", "subset", "composite")
+BRANCH_SAMPLES = 256
 
 
 class Layout:
@@ -43,7 +44,12 @@ class Layout:
         self.parts = [part for part in (self.numbers, self.choices, *arranged) if part]
         self.views = [view for part in self.parts for view in part.views]
         self.variables = sum(len(part.columns) for part in self.parts)
-        self.numeric_share = numeric.sum() / max(self.variables, 1)
+        used = np.ones(space.width)
+        if space.tied:
+            used = space.active(space.sample(BRANCH_SAMPLES, np.random.default_rng(0))).mean(axis=0)
+        self.active_variables = sum(used[part.columns].sum() for part in self.parts)
+        """In a typical point, which has only some of the branches."""
+        self.numeric_share = used[numeric].sum() / max(self.active_variables, 1)
 
     @property
     def mostly_numbers(self) -> bool:
@@ -54,6 +60,10 @@ class Layout:
 
     def rows(self, samples: np.ndarray) -> np.ndarray:
         return self.space.from_model(samples).astype(self.space.dtype, copy=False)
+
+    def settled(self, samples: np.ndarray) -> np.ndarray:
+        """Without values in the branches that are not taken, and with shares that sum to 1."""
+        return self.samples(self.rows(samples)) if self.space.tied else samples
 
     def uniform(self, count: int, rng: np.random.Generator) -> np.ndarray:
         return self.samples(self.space.sample(count, rng))

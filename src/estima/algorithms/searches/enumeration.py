@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from estima.run.context import Context
-from estima.spaces import Box, Named, Permutation, Space, Subset
+from estima.spaces import Box, Choice, Named, Permutation, Space, Subset
 
 
 def until_enumerated(context: Context, sweeps: Iterator[Any]) -> Iterator[Any]:
@@ -41,6 +41,16 @@ def _numbered(space: Space, numbers: np.ndarray) -> np.ndarray:
         return rows
     if isinstance(space, Subset):
         return _subsets(space, numbers)
+    if isinstance(space, Choice):
+        rows, start = np.zeros((len(numbers), space.width)), 0
+        for code, (part, span) in enumerate(space.branches):
+            own = (start <= numbers) & (numbers < (end := start + int(part.size if part else 1)))
+            rows[own, 0] = code
+            if part:
+                rows[own, span] = _numbered(part.genotypes, numbers[own] - start)
+            start = end
+        space.settle(rows)
+        return rows
     if isinstance(space, Named):
         parts = [part.genotypes for part, _ in space.parts.values()]
         digits = _digits(numbers, np.array([int(part.size) for part in parts]))

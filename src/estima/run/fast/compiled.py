@@ -38,7 +38,7 @@ def prepare_call(objective: Any, space: Space, args: tuple) -> Call | None:
     """None where the objective has to be called through Python instead."""
     # Other argument types would put users' classes into our compile cache.
     plain = all(isinstance(arg, np.ndarray | np.number | int | float) for arg in args)
-    if not is_jitted(objective) or space.point_dtype is None or not plain:
+    if not is_jitted(objective) or space.point_dtype is None or space.shape or not plain:
         return None
     padded = np.empty(space.width + 64, space.point_dtype)  # aligned stores are twice as fast
     point = padded[-padded.ctypes.data % 64 // padded.itemsize :][: space.point_width]

@@ -67,6 +67,8 @@ def rows_of(blobs: list[bytes], space: Space, may_be_outside: list[bool]) -> np.
     if isinstance(box := space.genotypes, Box) and any(may_be_outside):
         free = np.array(may_be_outside)[:, None] & ~box.coded & np.isfinite(rows)
         checked = np.where(free, box.low, rows)
+        box.settle(settled := checked.copy())
+        checked = np.where(free, settled, rows)
     if not (inside := space.genotypes.contains(checked)).all():
         raise ValueError(f"the row {rows[inside.argmin()]} is outside {space}")
     return rows

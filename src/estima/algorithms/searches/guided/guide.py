@@ -8,7 +8,7 @@ from estima.algorithms.parts.layout import Layout
 from estima.algorithms.searches.guided.niches import Niches
 from estima.algorithms.searches.guided.outlook import Outlook, Window
 from estima.algorithms.searches.guided.polishing import polished
-from estima.algorithms.searches.guided.region import FIRST_RADIUS, Region
+from estima.algorithms.searches.guided.region import FIRST_RADIUS, Region, is_outside
 from estima.algorithms.searches.guided.sieve import Sieve
 from estima.algorithms.searches.guided.walls import Walls
 from estima.algorithms.searches.guided.window import ranked, window_of
@@ -38,23 +38,24 @@ class Guide:
             if numeric
             else DISCRETE_SCATTERED
         )
-        self.region = Region(layout.variables, scattered, restarts=numeric)
+        self.region = Region(layout.active_variables, scattered, restarts=numeric)
         self.outlook, self.sieve = Outlook(layout, context.noisy), Sieve(context)
         self.walls = Walls(layout, context.rules) if context.rules.constraints else None
-        self._niches, self._descents = layout.choices and Niches(layout.choices), 0
+        self._niches, self._descents = layout.choices and Niches(layout.choices, layout.space), 0
         self._slack: dict[int, np.ndarray] = {}
         """The amounts of the constraints at the window's trials, by their order."""
 
     def propose(self, count: int) -> np.ndarray:
         """Up to `count` new rows. Where it finds none that is feasible, the nearest to that."""
-        context, region, known = self.context, self.region, self.context.record.known()
+        context, region = self.context, self.region
+        known = context.record.known(outside=True)
         region.follow(known, context.lanes)
         self.sieve.update(known)
         if self._niches and self._descents < region.descents and known.costs.shape[1] == 1:
             self._descents = region.descents
             if found := self._niches.next(known, self.outlook.objective.weights[1]):
                 region.enter(found[0], known, found[1])
-        coming = min(len(context.record.pending), len(region.trail))
+        coming = min(len(context.record.pending), len(region.trail)) + is_outside(known).sum()
         samples = np.empty((0, context.space.width))
         with np.errstate(all="ignore"):
             informed = region.is_informed(coming) or known.costs.shape[1] > 1
@@ -66,7 +67,7 @@ class Guide:
 
     def overlook_others(self) -> None:
         """The new trials that it did not propose were another search's, so none is its failure."""
-        known = self.context.record.known()
+        known = self.context.record.known(outside=True)
         new = known.rows[np.searchsorted(known.order, self.region.seen) :]
         self.region.follow(known, self.context.lanes, self.sieve.handed_out(new))
 
@@ -151,6 +152,7 @@ class Guide:
             pool = np.vstack([pool, *moved])
             if niche := self.region.niche:
                 pool[:, niche.column] = niche.code
+            pool = layout.settled(pool)
             chosen = pool[outlook.choose(pool, count, self.sieve.test(layout.rows(pool)))]
             if turn < rounds - 1:
                 pool, leaders = chosen, chosen[: 1 + count // 16] if len(chosen) else leaders
@@ -219,7 +221,7 @@ class Guide:
         for index in range(min(count, max(self.context.wanted, 2))):
             options = chosen[index : index + 1]
             start = options[0] if len(options) else centre
-            better = polished(start, layout.numbers, outlook, self.walls, plane, rng)[None]
+            better = polished(start, layout, outlook, self.walls, plane, rng)[None]
             if self.sieve.test(layout.rows(better))(0):
                 options = np.vstack([better, options])
             elif self.walls and not len(options):

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from estima.algorithms.parts.layout import Layout
 from estima.algorithms.parts.numbers import Numbers
 from estima.algorithms.searches.guided.outlook import Outlook, log_improvement
 from estima.algorithms.searches.guided.walls import Plane, Walls
+from estima.spaces import Box
 
 STEPS = 10
 MARGIN, CAUTION = 1e-6, 0.5
@@ -20,14 +22,21 @@ Smooth = Callable[[np.ndarray], tuple[Any, np.ndarray]]
 
 def polished(
     sample: np.ndarray,
-    numbers: Numbers,
+    layout: Layout,
     outlook: Outlook,
     walls: Walls | None,
     plane: Plane | None,
     rng: np.random.Generator,
 ) -> np.ndarray:
     """Integers are relaxed at first. Under constraints, the reals then make up for the rounding."""
+    numbers, space = layout.numbers, layout.space
+    assert numbers
+    assert isinstance(space, Box)
     sample, columns, hope = sample.copy(), numbers.columns, rng.random()
+    if not (active := space.active(sample)[columns]).any():
+        return sample
+    sums = [np.isin(columns, group) * active for group in space.sums]
+    normals = np.vstack([np.empty((0, len(columns))), *sums, *(plane.normals if plane else ())])
     objective = outlook.objective.along(sample)
     models = [
         process.along(sample) for process in (outlook.constraints, outlook.failures) if process
@@ -35,7 +44,7 @@ def polished(
 
     def loss(cells: np.ndarray) -> tuple[float, np.ndarray]:
         mean, deviation, slope, doubt = (part[0] for part in objective(cells))
-        if walls or models or not len(outlook.to_beat):  # a bound is gentler on SLSQP
+        if walls or models or sums or not len(outlook.to_beat):  # a bound is gentler on SLSQP
             return mean - hope * deviation, slope - hope * doubt
         merit, by_gain, by_deviation = log_improvement(outlook.to_beat.item() - mean, deviation)
         return -float(merit), by_gain * slope - by_deviation * doubt
@@ -53,25 +62,32 @@ def polished(
             parts.append((amounts[kept] / lengths + MARGIN / 100, slopes[kept] / lengths[:, None]))
         return np.concatenate([part[0] for part in parts]), np.vstack([part[1] for part in parts])
 
-    descend = functools.partial(_descend, loss, limits if walls or models else None, plane, numbers)
+    descend = functools.partial(
+        _descend, loss, limits if walls or models else None, normals, numbers
+    )
     whole = numbers.space.whole
-    cells = descend(sample[columns], np.ones_like(whole))
-    if (walls or outlook.constraints) and whole.any() and not whole.all():
+    cells = descend(sample[columns], active)
+    if (walls or outlook.constraints) and (active & whole).any() and (active & ~whole).any():
         gaps = (numbers.snapped(cells, 1) - numbers.snapped(cells, -1)) / 2
-        cells = descend(numbers.snapped(cells + gaps * rng.uniform(-0.5, 0.5, len(cells))), ~whole)
+        cells = descend(
+            numbers.snapped(cells + gaps * rng.uniform(-0.5, 0.5, len(cells))), active & ~whole
+        )
     sample[columns] = numbers.snapped(cells)
-    return walls.projected(sample, rng) if walls else sample
+    return layout.settled(walls.projected(sample, rng) if walls else sample)
 
 
 def _descend(
     loss: Smooth,
     limits: Smooth | None,
-    plane: Plane | None,
+    normals: np.ndarray,
     numbers: Numbers,
     start: np.ndarray,
     free: np.ndarray,
 ) -> np.ndarray:
-    """Within the region, in coordinates in which that is about as wide as the unit ball."""
+    """Within the region, in coordinates in which that is about as wide as the unit ball.
+
+    No step has a part along the `normals`.
+    """
     from scipy import optimize
 
     sizes = (numbers.high - numbers.low)[free] / 2 + 1e-12
@@ -91,13 +107,14 @@ def _descend(
 
     low, high = np.minimum(numbers.low - start, 0), np.maximum(numbers.high - start, 0)
     method: dict[str, Any] = {"method": "L-BFGS-B", "options": {"maxfun": STEPS}}
+    rules = []
     if limits:
         held = scaled(limits)
-        rules = [{"type": "ineq", "fun": lambda u: -held(u)[0], "jac": lambda u: -held(u)[1]}]
-        if plane:
-            normals = plane.normals[:, free] * sizes
-            normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-300
-            rules.append({"type": "eq", "fun": lambda u: normals @ u, "jac": lambda u: normals})
+        rules.append({"type": "ineq", "fun": lambda u: -held(u)[0], "jac": lambda u: -held(u)[1]})
+    if len(normals := normals[normals[:, free].any(axis=1)][:, free] * sizes):
+        normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-300
+        rules.append({"type": "eq", "fun": lambda u: normals @ u, "jac": lambda u: normals})
+    if rules:
         method = {"method": "SLSQP", "constraints": rules, "options": {"maxiter": STEPS}}
     bounds = optimize.Bounds(low[free] / sizes, high[free] / sizes)
     return cells(optimize.minimize(scaled(loss), 0 * sizes, jac=True, bounds=bounds, **method).x)

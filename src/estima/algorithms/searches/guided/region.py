@@ -33,6 +33,11 @@ class Visit(NamedTuple):
     recency: int
 
 
+def is_outside(known: Known) -> np.ndarray:
+    """Such a trial has a value to learn from, but is no place to search around."""
+    return np.isinf(known.violations) & np.isfinite(known.costs[:, 0])
+
+
 class Region:
     """It follows the record trial by trial, and so needs nothing else.
 
@@ -40,7 +45,7 @@ class Region:
     `scattered` random trials. Otherwise the centre expires.
     """
 
-    def __init__(self, variables: int, scattered: int, restarts: bool) -> None:
+    def __init__(self, variables: float, scattered: int, restarts: bool) -> None:
         self.scattered, self._restarts, self._variables = scattered, restarts, variables
         self.radius, self.descents, self.seen = FIRST_RADIUS, 0, 0
         self.trail: list[Visit] = []
@@ -66,6 +71,8 @@ class Region:
         if not len(new):
             return
         self.seen = int(known.order[-1]) + 1
+        within = ~is_outside(known)[new]
+        new, own = new[within], None if own is None else own[within]
         if self.niche:
             inside = known.rows[new, self.niche.column] == self.niche.code
             own = inside if own is None else own & inside

@@ -11,6 +11,8 @@ from estima.surrogates.gaussian_process import Process
 
 SHORTLIST = 8
 """Among numbers, the nearest trials are sought among this many times as many."""
+OUTSKIRTS = 1
+"""Trials up to so many ranges beyond a bound are still learned from."""
 
 
 def window_of(
@@ -28,8 +30,12 @@ def window_of(
         priority[ranked(known)[: wanted // 3]] = priority[anchor] = len(places)
         places = np.sort(np.argpartition(-priority, wanted)[:wanted])
     places = np.append(anchor, places[places != anchor])
+    samples = layout.samples(known.rows[places])
+    if layout.numbers and np.isinf(known.violations[places]).any():
+        near = (np.abs(layout.numbers.cells(samples) - 0.5) <= 0.5 + OUTSKIRTS).all(axis=1)
+        places, samples = places[near], samples[near]
     window = Window(
-        layout.samples(known.rows[places]),
+        samples,
         known.costs[places],
         known.violations[places],
         known.constraints[places],
