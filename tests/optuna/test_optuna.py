@@ -63,3 +63,73 @@ def test_several_objectives_in_both_directions():
         lambda t: (x := t.suggest_float("x", 0, 1), x - t.suggest_float("y", -9, 9) ** 2), 200
     )
     assert np.median([abs(trial.params["y"]) for trial in study.trials[100:]]) < 1.5
+
+
+def bowl(trial):
+    return (trial.suggest_float("x", -5, 5) - 2) ** 2 + (trial.suggest_float("y", -5, 5) - 1) ** 2
+
+
+def test_a_study_that_is_loaded_for_each_trial_learns():
+    settings = {"storage": optuna.storages.InMemoryStorage(), "study_name": "s"}
+    for _ in range(40):
+        study = optuna.create_study(sampler=Sampler(0), load_if_exists=True, **settings)
+        study.optimize(bowl, 1)
+    assert len({tuple(trial.params.values()) for trial in study.trials}) == 40
+    assert study.best_value < 1e-3
+
+
+def test_samplers_on_one_storage_keep_away_from_each_others_trials():
+    settings = {"storage": optuna.storages.InMemoryStorage(), "study_name": "s"}
+    studies = [
+        optuna.create_study(sampler=Sampler(0), load_if_exists=True, **settings) for _ in "abc"
+    ]
+    studies[0].enqueue_trial({"k": 0})
+    studies[0].optimize(lambda trial: trial.suggest_int("k", 0, 30), 1)
+    for _ in range(10):
+        out = [(s, t := s.ask(), t.suggest_int("k", 0, 30)) for s in studies]
+        for study, trial, k in out:
+            study.tell(trial, abs(k - 20))
+    assert sorted(trial.params["k"] for trial in studies[0].trials) == list(range(31))
+
+
+@pytest.mark.skipif(not hasattr(optuna.Trial, "set_constraint"), reason="needs Optuna 5")
+def test_constraints_steer():
+    def objective(trial):
+        value = bowl(trial)
+        trial.set_constraint("far", 7 - trial.params["x"] - trial.params["y"])
+        return value
+
+    (study := optuna.create_study(sampler=Sampler(0))).optimize(objective, 40)
+    best = min(trial.value for trial in study.trials if trial.constraints["far"] <= 0)
+    assert best == pytest.approx(8, abs=0.05)
+
+
+def test_a_range_that_moves_or_depends_on_another_parameter_is_followed():
+    def objective(trial, low):
+        a = trial.suggest_float("a", low, low + 4)
+        return (a - 6) ** 2 + (trial.suggest_float("b", 0, a) - 3) ** 2
+
+    study = optuna.create_study(sampler=Sampler(0))
+    for low in (1, 4):
+        study.optimize(lambda trial, low=low: objective(trial, low), 25)
+    assert study.best_params == pytest.approx({"a": 6, "b": 3}, abs=0.1)
+
+
+def test_the_reports_of_pruned_trials_are_learned_from():
+    def objective(trial):
+        trial.report(value := bowl(trial), 0)
+        if trial.number and value > 1:
+            raise optuna.TrialPruned
+        return value
+
+    (study := optuna.create_study(sampler=Sampler(0))).optimize(objective, 40)
+    assert study.best_value < 0.01
+
+
+def test_branches_are_inferred_so_no_point_is_repeated_before_all_are_tried():
+    def objective(trial):
+        branch = trial.suggest_categorical("branch", list("abcdefghijkl"))
+        return trial.suggest_int(branch, 0, 3) * ord(branch)
+
+    (study := optuna.create_study(sampler=Sampler(0))).optimize(objective, 55)
+    assert len({str(trial.params) for trial in study.trials[:50]}) == 48

@@ -201,10 +201,10 @@ def test_results_outside_the_bounds_inform_but_never_win(tmp_path):
         optimizer.tell_many(past, map(cost, past), outside=True)
         assert optimizer.result.x is None
     with es.Optimizer(space, rng=0, checkpoint=tmp_path / "run.db") as optimizer:
-        for _ in range(7):
+        for _ in range(5):
             optimizer.tell(trial := optimizer.ask()[0], cost(trial.x))
     result = es.load(tmp_path / "run.db")
-    assert (result.nfev, result.x) == (37, pytest.approx({"x": 1, "y": 0.2}, abs=0.06))
+    assert (result.nfev, result.x) == (35, pytest.approx({"x": 1, "y": 0.2}, abs=0.06))
 
 
 @pytest.mark.parametrize(

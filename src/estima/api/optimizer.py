@@ -120,6 +120,17 @@ class Optimizer:
         finally:
             self._after_telling()
 
+    def expect(self, point: Any) -> Trial:
+        """A pending trial for a point that you chose yourself. The search keeps away from it."""
+        row = self._space.encode(point)
+        self._check_open()
+        entry = self._driver.new_entry(row)
+        entry.breach = self._driver.rules.violation(row)
+        self._driver.begin(entry)
+        if self._stored:
+            self._save()
+        return self._run.trial(entry)
+
     def drop(self, trial: Trial) -> None:
         """Give a trial up. It uses no budget, and says nothing about its point."""
         entry = self._pending(trial)

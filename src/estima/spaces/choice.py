@@ -38,7 +38,7 @@ class Choice(Named):
             part, span = self.parts[name] if name in filled else (None, slice(0))
             self.branches.append((part, span))
             self._owners[span] = code
-        self._resting = _resting(self)
+        self._resting = resting_row(self)
         size = sum(float(part.size) if part else 1.0 for part, _ in self.branches)
         self.size = size if size < 2.0**53 else math.inf
 
@@ -87,10 +87,10 @@ def _is_empty(values: Any) -> bool:
     return isinstance(values, Mapping) and not values
 
 
-def _resting(space: Space) -> np.ndarray:
+def resting_row(space: Space) -> np.ndarray:
     """Numbers rest in the middle, which is nearest to any other value."""
     if isinstance(space, Named):
-        return np.concatenate([_resting(part.genotypes) for part, _ in space.parts.values()])
+        return np.concatenate([resting_row(part.genotypes) for part, _ in space.parts.values()])
     if isinstance(space, Box):
         return space.from_model(np.full(space.width, 0.5))
     places = np.arange(space.width, dtype=float)

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from estima.algorithms.parts.layout import Layout
-from estima.algorithms.searches.guided.niches import Niches
 from estima.algorithms.searches.guided.outlook import Outlook, Window
 from estima.algorithms.searches.guided.polishing import polished
 from estima.algorithms.searches.guided.region import FIRST_RADIUS, Region, is_outside
@@ -38,10 +37,9 @@ class Guide:
             if numeric
             else DISCRETE_SCATTERED
         )
-        self.region = Region(layout.active_variables, scattered, restarts=numeric)
+        self.region = Region(layout, scattered)
         self.outlook, self.sieve = Outlook(layout, context.noisy), Sieve(context)
         self.walls = Walls(layout, context.rules) if context.rules.constraints else None
-        self._niches, self._descents = layout.choices and Niches(layout.choices, layout.space), 0
         self._slack: dict[int, np.ndarray] = {}
         """The amounts of the constraints at the window's trials, by their order."""
 
@@ -51,10 +49,6 @@ class Guide:
         known = context.record.known(outside=True)
         region.follow(known, context.lanes)
         self.sieve.update(known)
-        if self._niches and self._descents < region.descents and known.costs.shape[1] == 1:
-            self._descents = region.descents
-            if found := self._niches.next(known, self.outlook.objective.weights[1]):
-                region.enter(found[0], known, found[1])
         coming = min(len(context.record.pending), len(region.trail)) + is_outside(known).sum()
         samples = np.empty((0, context.space.width))
         with np.errstate(all="ignore"):

@@ -1,44 +1,57 @@
 """A category can move the optimum of the numbers, so its other values get descents too."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from estima.algorithms.parts.choices import Choices
-from estima.algorithms.searches.guided.region import Niche
+from estima.algorithms.parts.layout import Layout
 from estima.algorithms.searches.guided.window import ranked
 from estima.run.record import Known
-from estima.spaces import Space
 
 IN_A_ROW = 3
 """After so many niches, a descent starts from random trials."""
 
 
+class Niche(NamedTuple):
+    """A choice that a descent holds, for as long as it is behind the best of all."""
+
+    column: int
+    code: int
+    start: int
+    """The place of the best trial that has it."""
+
+
 class Niches:
-    def __init__(self, choices: Choices, space: Space) -> None:
-        self._space = space
-        self._choices, counts = choices, choices.space.cardinalities
-        self._visits = np.where(np.arange(counts.max()) < counts[:, None], 0.0, np.inf)
-        self._turn = 0
+    def __init__(self, layout: Layout) -> None:
+        assert layout.choices
+        self._space, self._columns = layout.space, layout.choices.columns
+        counts = layout.choices.space.cardinalities
+        self._visits, self._turn = np.zeros((len(counts), counts.max())), 0
 
-    def next(self, known: Known, weights: np.ndarray) -> tuple[Niche, int] | None:
-        """A value that the best trial lacks, and the place of the best trial that has it.
+    def next(self, known: Known) -> Niche | None:
+        """A value that the best trial lacks.
 
-        Variables of high `weights` go first, and their values in the order of those trials.
+        The further its variable's other values are behind, the likelier it moves the optimum.
+        Of that variable's values, the better go first.
         """
         self._turn += 1
-        if self._turn % (IN_A_ROW + 1) == 0:
-            return None
         order = ranked(known)[: np.isfinite(known.costs[:, 0] + known.violations).sum()]
-        codes = known.rows[np.ix_(order, self._choices.columns)].astype(int)
-        active = self._space.active(known.rows[order])[:, self._choices.columns]
-        codes = np.where(active, codes, codes[:1])
-        variables = np.arange(len(weights))
+        if self._turn % (IN_A_ROW + 1) == 0 or not len(order):
+            return None
+        rows = known.rows[order]
+        codes = rows[:, self._columns].astype(int)
+        codes = np.where(self._space.active(rows)[:, self._columns], codes, codes[0])
         ranks = np.full(self._visits.shape, len(order))
-        np.minimum.at(ranks, (variables, codes), np.arange(len(order))[:, None])
-        claims = weights[:, None] / (1 + self._visits) ** 2 * (ranks > 0) * (ranks < len(order))
+        np.minimum.at(ranks, (np.arange(len(ranks)), codes), np.arange(len(order))[:, None])
+        rivals = (ranks > 0) & (ranks < len(order))
+        halves = known.costs[order, 0] / 2  # a whole gap could overflow
+        gaps = np.abs(halves[ranks * rivals] - halves[0]) / rivals.sum(axis=1)[:, None].clip(min=1)
+        influence = gaps.sum(axis=1) + 1e-300
+        claims = influence[:, None] * rivals / (1 + self._visits) ** 2
         if not claims.any():
             return None
-        variable, code = np.unravel_index(
-            np.lexsort((ranks.ravel(), -claims.ravel()))[0], ranks.shape
+        variable, code = divmod(
+            int(np.lexsort((ranks.ravel(), -claims.ravel()))[0]), ranks.shape[1]
         )
         self._visits[variable, code] += 1
-        return Niche(int(self._choices.columns[variable]), int(code)), order[ranks[variable, code]]
+        return Niche(int(self._columns[variable]), code, int(order[ranks[variable, code]]))

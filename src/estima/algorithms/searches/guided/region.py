@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estima.algorithms.parts.layout import Layout
+from estima.algorithms.searches.guided.niches import Niche, Niches
 from estima.run.record import Known
 
 FIRST_RADIUS, MOST_RADIUS, LEAST_RADIUS, GROWTH = 0.4, 0.8, 0.005, 1.5
@@ -16,13 +18,6 @@ FEWEST_VALUES = 3
 """Where most random trials fail, a descent begins with so many that did not."""
 NICHE_RADIUS, CLOSING = 0.08, 0.05
 """In a niche, a descent ends at this radius. Its gains count if they close so much of the gap."""
-
-
-class Niche(NamedTuple):
-    """A choice that a descent holds, for as long as it is behind the best of all."""
-
-    column: int
-    code: int
 
 
 class Visit(NamedTuple):
@@ -41,12 +36,13 @@ def is_outside(known: Known) -> np.ndarray:
 class Region:
     """It follows the record trial by trial, and so needs nothing else.
 
-    With `restarts`, a descent ends once its radius has shrunk, and the next begins with
+    Among numbers, a descent ends once its radius has shrunk, and the next begins in a niche or with
     `scattered` random trials. Otherwise the centre expires.
     """
 
-    def __init__(self, variables: float, scattered: int, restarts: bool) -> None:
-        self.scattered, self._restarts, self._variables = scattered, restarts, variables
+    def __init__(self, layout: Layout, scattered: int) -> None:
+        self.scattered, self._variables = scattered, layout.active_variables
+        self._restarts, self._niches = layout.mostly_numbers, layout.choices and Niches(layout)
         self.radius, self.descents, self.seen = FIRST_RADIUS, 0, 0
         self.trail: list[Visit] = []
         """The trials of this descent that gave a value."""
@@ -60,25 +56,20 @@ class Region:
         needed = FEWEST_VALUES if self._failures >= self.scattered else self.scattered
         return len(self.trail) + coming >= min(needed, self._needed)
 
-    def enter(self, niche: Niche, known: Known, place: int) -> None:
-        """Begin a descent at a known trial."""
-        self.trail, self.best, self.niche, self._needed = [], None, niche, 1
-        self._append(self._visit(known, place))
-
     def follow(self, known: Known, lanes: int, own: np.ndarray | None = None) -> None:
         """Take the new trials. Of those that are not `own`, only a new record counts."""
         new = np.arange(np.searchsorted(known.order, self.seen), len(known.order))
         if not len(new):
             return
         self.seen = int(known.order[-1]) + 1
+        own = np.ones(len(new), bool) if own is None else own.copy()
         within = ~is_outside(known)[new]
-        new, own = new[within], None if own is None else own[within]
-        if self.niche:
-            inside = known.rows[new, self.niche.column] == self.niche.code
-            own = inside if own is None else own & inside
-        foreign = new[:0] if own is None else new[~own]
-        for place in (new if own is None else new[own]).tolist():
-            self._see(self._visit(known, place), lanes)
+        for index in np.flatnonzero(own & within).tolist():
+            place, niche = new.item(index), self.niche
+            own[index] = not niche or known.rows[place, niche.column] == niche.code
+            if own[index]:
+                self._see(known, place, lanes)
+        foreign = new[within & ~own]
         if len(foreign):
             best = foreign[np.lexsort((known.costs[foreign, 0], known.violations[foreign]))[0]]
             self._adopt(self._visit(known, best))
@@ -89,7 +80,8 @@ class Region:
         violation = known.violations.item(place) if np.isfinite(cost) else np.inf
         return Visit(violation, cost, -known.order.item(place))
 
-    def _see(self, visit: Visit, lanes: int) -> None:
+    def _see(self, known: Known, place: int, lanes: int) -> None:
+        visit = self._visit(known, place)
         if len(self.trail) >= self._needed:
             # One round of a batch is one failure, however wide it is.
             shrinking = 0.5 ** (1 / max(4, self._variables / 2, lanes))
@@ -102,8 +94,16 @@ class Region:
         if self.radius < (NICHE_RADIUS if self.niche else LEAST_RADIUS):
             self.radius = FIRST_RADIUS
             if self._restarts:
-                self.trail, self.best, self.descents = [], None, self.descents + 1
-                self._failures, self._needed, self.niche = 0, self.scattered, None
+                self._restart(Known(*(column[: place + 1] for column in known)))
+
+    def _restart(self, known: Known) -> None:
+        self.trail, self.best, self.descents, self._failures = [], None, self.descents + 1, 0
+        self.niche = (
+            self._niches.next(known) if self._niches and known.costs.shape[1] == 1 else None
+        )
+        self._needed = 1 if self.niche else self.scattered
+        if self.niche:
+            self._append(self._visit(known, self.niche.start))
 
     def _adopt(self, visit: Visit) -> None:
         improves = visit[:2] < self._record[:2]

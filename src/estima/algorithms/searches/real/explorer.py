@@ -68,9 +68,9 @@ class Explorer(Search):
                 GUIDED_FIRST[0] + GUIDED_FIRST[1] * min(self.width, GUIDED_FIRST[2]),
                 lead(context, self.layout),
             )
-            affordable = evaluations_left(context) >= max(
-                FEWEST_LEFT, self.least_evaluations * (self.width + 1)
-            )
+            # Without a budget, a person may be at work, who cannot make fine differences.
+            left = evaluations_left(context) if context.budget < math.inf else effort(context)
+            affordable = left >= max(FEWEST_LEFT, self.least_evaluations * (self.width + 1))
             if not (effort(context) >= wait and affordable and has_start(context)):
                 return 0
         return self.weight * max(self.layout.numeric_share**2, LEAST_SHARE)
