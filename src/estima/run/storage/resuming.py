@@ -43,8 +43,11 @@ def open_run_file(
     try:
         same_space = _same(file.facts["space"], facts["space"])
         _check_settings(file, facts, seeded, same_space)
-        changed, best = _revise(file, rules, same_space)
-        if evaluate and best and file.facts.get("fingerprint") != facts["fingerprint"]:
+        suspect = evaluate and file.facts.get("fingerprint") != facts["fingerprint"]
+        ruled = rules.constraints or file.facts.get("constraints")
+        stale = suspect or ruled or not same_space or file.ends_in_errors()
+        changed, best = _revise(file, rules, same_space) if stale else ([], None)
+        if evaluate and best and suspect:
             _check_objective(file, best, evaluate)
         kept = {"seed", "noisy"} if evaluate else {"seed", "noisy", "fingerprint", "objective"}
         news = {name: value for name, value in facts.items() if name not in kept}

@@ -111,6 +111,12 @@ class RunReader:
             )
             return bool(self.connection.execute(query).fetchone()[0])
 
+    def ends_in_errors(self) -> bool:
+        with explained(self.path, "read"):
+            query = f"SELECT error FROM {self._trials} WHERE state IN ('done', 'failed')"
+            last = self.connection.execute(f"{query} ORDER BY number DESC LIMIT 1").fetchone()
+            return bool(last and last[0])
+
     def entries(self, space: Space) -> Iterator[Entry]:
         """By number, and checked against the space."""
         with explained(self.path, "read"):

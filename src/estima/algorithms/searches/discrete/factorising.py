@@ -43,7 +43,7 @@ class Factorising(OnChoices):
         self.polynomial: Polynomial | None = None
         """Set once every single change is in it."""
         self._recalling = bool(self.inner.prior and self.inner.prior.groups)
-        self._climbs = not self._recalling
+        self._climbs = True
         self._solver: TermSolver | None = None
         self._probe_size = math.sqrt(len(self.columns))
         self._turns = self._all_turns()
@@ -98,14 +98,8 @@ class Factorising(OnChoices):
             yield [prober.measure([(variable,) for variable in range(n)[start : start + step]])]
         turns = solve_at = 0
         self.polynomial = None if prober.failed else prober.polynomial
-        if context.prior and self._recalling and not prober.failed:
-            yield [prober.recall(groups := context.prior.groups, context.lanes)]
-            real = any(prober.neighbours[first].issuperset(rest) for first, *rest in groups)
-            if not real and context.lanes == 1:  # a stranger's: start again, at a local optimum
-                self._recalling, self._climbs, self.polynomial = False, True, None
-                yield [_evaluate(self.cells)]
-                yield from self._all_turns()
-                return
+        if context.prior and context.prior.groups and not prober.failed:
+            yield [prober.recall(context.prior.groups, context.lanes)]
         while not prober.failed:
             if turns >= solve_at or prober.finished:
                 solve_at = int(1.5 * turns) + 1

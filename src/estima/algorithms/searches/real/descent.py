@@ -30,7 +30,7 @@ STRIDE = 0.1
 SELF_SCALING, MOST_STRETCH = 0.25, 3
 """All axes stretch by this power of how much too short a step was, up to that factor."""
 SETTLED = 1e-3
-"""Three steps that bring this share of all its gain are only polishing."""
+"""Three steps that bring this share of all its gain, and are slow, are only polishing."""
 CORRECTED = 20
 """On rounded values, a difference that allows for the curvature may be so many times longer."""
 SHORTEST, USUAL, LONGEST = 1e-11, 1e-7, 3e-3
@@ -104,7 +104,7 @@ class Descent:
             costs.append(self.cost)
             self.gain, step = costs[-2] - self.cost, -length * slope
             lately = costs[-4] - self.cost if len(costs) > 4 else math.inf
-            if interlude and lately < SETTLED * (costs[0] - self.cost):
+            if interlude and lately < min(SETTLED * (costs[0] - self.cost), SLOW * abs(self.cost)):
                 before, interlude = explorer.cost, (yield from interlude)
                 if explorer.cost < before - lately:
                     return

@@ -71,7 +71,8 @@ class Descents(Explorer):
     def _elsewhere(self) -> Routine[None]:
         """Polishing is wasted on the wrong valley, so others are tried first."""
         while self._tries < EARLY_STARTS and evaluations_left(self.context) > ROOMY * self.width:
-            yield from self._descend(self._redrawn(1))
+            if (yield from self._descend(self._redrawn(1))):
+                return
 
     def _redrawn(self, share: float) -> np.ndarray:
         """The best point, with one of its numbers and this share of the others drawn anew."""
