@@ -25,7 +25,7 @@ MOST_SERVED, HASTY = 64, 5_000
 """Beyond this budget, fits thin out sooner."""
 LEAD, WIDE = 1_000, 200
 """In a run of up to so many evaluations, on up to so many variables, it has the main claim."""
-FADING, LEAST_CLAIM = 10, 1e-9
+FADING, LEAST_CLAIM = 30, 1e-9
 """After its lead, its claim falls with this power of its effort; but some search must go on."""
 FRUITLESS_TURN = 50
 """A turn that yields nothing to evaluate costs the time of so many evaluations."""

@@ -45,7 +45,8 @@ class Descents(Explorer):
         if self._recalling and self.context.record.counts.best < math.inf:
             return RECALLED
         claim, allowance = super().claim(), AMPLE * (self.width + 1)
-        return min(claim, max(claim * (allowance / max(self.spent, allowance)) ** 3, LASTING))
+        faded = claim * (allowance / max(self.spent, allowance)) ** 3
+        return min(claim, max(faded, LASTING * self.layout.numeric_share**2))
 
     def plan(self) -> Routine[None]:
         if self._recalling and (axes := (yield from recalled_axes(self))) is not None:
