@@ -1,6 +1,9 @@
 import signal
 
+import pytest
 from hypothesis import settings
+
+from estima.algorithms.searches.guided import search as guided
 
 # A shell starts background jobs with SIGINT ignored, and the tests of Ctrl-C need it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -8,3 +11,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # Seeded, and with no deadline, since a first example may have to compile.
 settings.register_profile("estima", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("estima")
+
+
+@pytest.fixture
+def few_fits(monkeypatch):
+    """Fits take most of the time. With fewer, short runs also reach the default's specialists."""
+    monkeypatch.setattr(guided, "LEAD", 60)
+    monkeypatch.setattr(guided, "FITS", 8)

@@ -13,18 +13,10 @@ import pytest
 from cases import CASES, Log, weighted
 
 import estima as es
-from estima.algorithms.searches.guided import search as guided
 
-pytestmark = pytest.mark.parametrize("case", CASES)
+pytestmark = [pytest.mark.parametrize("case", CASES), pytest.mark.usefixtures("few_fits")]
 
 compiled_weighted = numba.njit(weighted)
-
-
-@pytest.fixture(autouse=True)
-def _few_fits(monkeypatch):
-    """Fits take most of the time. With fewer, short runs also reach the default's specialists."""
-    monkeypatch.setattr(guided, "LEAD", 60)
-    monkeypatch.setattr(guided, "FITS", 8)
 
 
 @numba.njit

@@ -15,6 +15,8 @@ from estima.spaces.discrete import Codes
 
 KINDS = ("bits", "categories", "reals", "integers", "mixed", "permutation", "subset", "composite")
 BRANCH_SAMPLES = 256
+FEW_CHOICES = 6
+"""Beside so few discrete variables, even one number sets the manner of the search."""
 
 
 class Layout:
@@ -53,7 +55,8 @@ class Layout:
 
     @property
     def mostly_numbers(self) -> bool:
-        return self.numeric_share >= 0.5
+        discrete = self.active_variables * (1 - self.numeric_share)
+        return self.numeric_share >= 0.5 or (self.numeric_share > 0 and discrete <= FEW_CHOICES)
 
     def samples(self, rows: np.ndarray) -> np.ndarray:
         return self.space.to_model(rows).astype(float)

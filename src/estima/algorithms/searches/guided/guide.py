@@ -22,6 +22,10 @@ CURIOSITY, FRONT_CURIOSITY = 3.5, 0.6
 """Deviations of optimism. On a discrete space, it falls to half by the end of the budget."""
 CELLS_IN_A_RADIUS = 100
 WALK_STEPS = 10
+UNUSED_REACH = 0.25
+"""What the trust region has learned says nothing about the numbers of another branch."""
+EVEN_POOL = 30
+"""Random trials are picked from so many more samples, to cover all choices evenly."""
 SCATTERED, SCATTERED_SHARE, DISCRETE_SCATTERED = 10, 0.2, 5
 """Random trials before a descent among numbers, at most this share of the budget; and else."""
 SPREAD = 0.5
@@ -167,16 +171,26 @@ class Guide:
             outlook.to_beat = fitted[[place]][feasible[[place]]]
             done = min(context.record.counts.issued / context.budget, 1)
             outlook.curiosity = 0 if layout.mostly_numbers else CURIOSITY * (1 - done / 2)
+        centre, unused = self._with_other_branches(trials, place)
         if numbers := layout.numbers:
             # Noise hides short steps. Variables that matter less may go further.
             blur = math.sqrt(outlook.objective.noise) * outlook.objective.sizes[0]
             radius = max(region.radius, min(blur, FIRST_RADIUS) / 2)
             radius = FIRST_RADIUS if fitted.shape[1] > 1 else radius
             logs = np.log(outlook.objective.weights[0])
-            numbers.confine(
-                trials.samples[place, numbers.columns], radius * np.exp((logs.mean() - logs) / 4)
-            )
-        return trials.samples[place]
+            reach = radius * np.exp((logs.mean() - logs) / 4)
+            reach[unused[numbers.columns]] = UNUSED_REACH
+            numbers.confine(centre[numbers.columns], reach)
+        return centre
+
+    def _with_other_branches(self, trials: Window, place: int) -> tuple[np.ndarray, np.ndarray]:
+        """A sample whose unused variables are as in the best trial that used each; and which."""
+        centre, space = trials.samples[place], self.layout.space
+        if not space.tied:
+            return centre, np.zeros(len(centre), bool)
+        samples = np.vstack([centre, trials.samples[ranked(trials)]])
+        active = space.active(self.layout.rows(samples))
+        return samples[active.argmax(axis=0), np.arange(len(centre))], ~active[0]
 
     def _slopes(self, sample: np.ndarray, trials: Window, sliding: bool) -> list[np.ndarray]:
         """Of the costs. `sliding` takes out what leads into the constraints that are near."""
@@ -214,7 +228,7 @@ class Guide:
         # Where one fit serves many rows to save time, only as many as were wanted are polished.
         for index in range(min(count, max(self.context.wanted, 2))):
             options = chosen[index : index + 1]
-            start = options[0] if len(options) else centre
+            start = options[0] if len(options) else layout.settled(centre)
             better = polished(start, layout, outlook, self.walls, plane, rng)[None]
             if self.sieve.test(layout.rows(better))(0):
                 options = np.vstack([better, options])
@@ -232,7 +246,9 @@ class Guide:
     def _scattered(self, count: int, found: int) -> np.ndarray:
         """Random samples, moved to where the constraints hold."""
         context, layout, rng = self.context, self.layout, self.rng
-        samples = layout.uniform(2 * count + 4, rng)
+        evenly = layout.choices and layout.mostly_numbers
+        samples = layout.uniform(2 * count + (EVEN_POOL if evenly else 4), rng)
+        samples = self._evenly(samples, count) if evenly else samples
         issued = context.record.counts.issued
         if layout.numbers and issued < self.region.scattered and not context.record.counts.failures:
             # The first points are drawn towards the middle, which is nearest to any optimum.
@@ -250,6 +266,23 @@ class Guide:
         if chosen or found or not self.walls:
             return samples[chosen]
         return self._nearer_to_feasible(samples)[None]
+
+    def _evenly(self, samples: np.ndarray, count: int) -> np.ndarray:
+        """Those with the choices that have been tried least come first, so that none is missed."""
+        assert self.layout.choices
+        record, columns = self.context.record, self.layout.choices.columns
+        pending = [entry.row for entry in record.pending.values()]
+        tried = np.vstack([record.table.rows[: record.kept][-WINDOW:], *pending])[:, columns]
+        cells, active = samples[:, columns], self.layout.space.active(samples)[:, columns]
+        shares = active / active.sum(axis=1, keepdims=True).clip(min=1)
+        shares *= self.layout.choices.space.cardinalities
+        seen = sum((cells == row for row in tried), np.zeros(cells.shape))
+        order = np.arange(len(samples))
+        for turn in range(count):
+            best = turn + (seen * shares)[order[turn:]].sum(axis=1).argmin()
+            order[[turn, best]] = order[[best, turn]]
+            seen += cells == cells[order[turn]]
+        return samples[order]
 
     def _nearer_to_feasible(self, samples: np.ndarray) -> np.ndarray:
         """Walk down the violation: from the nearest so far, while no trial has been feasible."""
