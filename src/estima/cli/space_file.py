@@ -1,141 +1,200 @@
-"""The TOML file of `estima tune`: a table for each variable, and a list of constraints."""
+"""The TOML space file: a table for each variable, and a list of constraints."""
 
-import difflib
+import contextlib
 import re
 import reprlib
 import tomllib
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from estima._core.errors import FileFormatError, SettingError
 from estima.cli.constraints import Constraint
+from estima.cli.naming import cells, flattened, plain_values, spellings
 from estima.cli.program import NAME
-from estima.spaces import Bits, Categories, Integers, Permutation, Reals, Space, Subset, as_space
+from estima.cli.variable_table import checked_kind, hint, make_space
+from estima.spaces import Categories, Choice, Space, as_space
+from estima.spaces.choice import resting_row
 
-KEYS = {  # those that a type needs, and those that it may have
-    "real": (["low", "high"], ["n", "log"]),
-    "integer": (["low", "high"], ["n", "log"]),
-    "category": (["choices"], ["n"]),
-    "bits": (["n"], []),
-    "permutation": ([], ["n", "items"]),
-    "subset": (["k"], ["n", "items"]),
-}
-SYNONYMS = {
-    **dict.fromkeys(["reals", "float"], "real"),
-    **dict.fromkeys(["integers", "int"], "integer"),
-    **dict.fromkeys(["categories", "categorical"], "category"),
-}
-NUMBERS = (int, float), "a number without quotes, or a list of them"
-VALUES = (str, int, float, bool), "a list of strings, numbers or booleans"
-FORMS = {"low": NUMBERS, "high": NUMBERS, "choices": VALUES, "items": VALUES}
-FORMS["log"] = (bool,), "true or false, without quotes"
+BRANCH_NAME = r"[\w.-]+"
 
 
-@dataclass(frozen=True)
 class SpaceFile:
-    spaces: dict[str, Space]
-    items: dict[str, list[Any]]
-    """What the indices of a permutation or subset stand for, where the file says so."""
-    constraints: list[Constraint]
+    """Variables go by flat dotted names: `model.svm.c` is `c` in the branch `svm` of `model`."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.variables: dict[str, Space] = {}
+        """Those of every branch too, in the file's order. A choice is a category of its branches."""
+        self.items: dict[str, list[Any]] = {}
+        """What the indices of a permutation or subset, or the bits of flags, stand for."""
+        self.flags: list[str] = []
+        self.defaults: dict[str, Any] = {}
+        self._branches: dict[str, dict[str, dict[str, Space]]] = {}
+        document = tomllib.loads(text)
+        texts = document.pop("constraints", [])
+        texts = [texts] if isinstance(texts, str) else texts
+        if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+            raise SettingError('constraints must be a list such as ["a + 2 * b <= 10"]')
+        self.spaces = self._read_group(document, "")
+        """What the library searches."""
+        if not self.spaces:
+            raise SettingError(
+                'no variables; write one as rate = {type = "real", low = 0.0, high = 1.0}'
+            )
+        numeric = {
+            name: space
+            for name, space in self.variables.items()
+            if name not in self.items or name in self.flags
+        }
+        self.constraints = [Constraint(text, numeric) for text in texts]
+        self.start = self._start() if self.defaults else None
+        """The point of the defaults."""
+
+    def values(self, point: Mapping[str, Any]) -> dict[str, Any]:
+        """The active variables in plain Python: items and flags by their text, arrays as lists."""
+        return plain_values(point, self.items, self.flags)
+
+    def point(self, values: Mapping[str, Any]) -> dict[str, Any]:
+        """The inverse of `values`. It ignores other branches' values, and checks no bounds."""
+        return self._assemble(self.spaces, values, "")
+
+    def _assemble(
+        self, spaces: Mapping[str, Space], values: Mapping[str, Any], prefix: str
+    ) -> dict[str, Any]:
+        point = {}
+        for key in spaces:
+            with _naming(name := prefix + key):
+                if name not in values:
+                    raise SettingError("it has no value")
+                point[key] = value = self._without_items(name, values[name])
+                if name in self._branches:
+                    self.variables[name].encode(value)
+            if name in self._branches:
+                inner = self._assemble(self._branches[name][value], values, f"{name}.{value}.")
+                point[key] = value, inner
+        return point
+
+    def _without_items(self, name: str, value: Any) -> Any:
+        if name not in self.items:
+            return value
+        if not isinstance(value, list | tuple):
+            raise SettingError(f"expected a list of its items, not {reprlib.repr(value)}")
+        known = Categories(cells(self.items[name]))
+        indices = [known.encode(item).item() for item in value]
+        if name not in self.flags:
+            return indices
+        pairs = list(map(spellings, self.items[name]))
+        for on, off in pairs:
+            if on in value and off in value:
+                raise SettingError(f"{on} and {off} exclude each other")
+        return [int(on in value) for on, _ in pairs]
+
+    def _read_group(self, group: dict[str, Any], prefix: str) -> dict[str, Space]:
+        spaces = {}
+        for key, table in _tables(group, "", prefix):
+            with _naming(name := prefix + key):
+                if not re.fullmatch(NAME, name) or name in self.variables:
+                    raise SettingError(
+                        "a name is used once, starts with a letter, and has letters, digits, _, - or ."
+                    )
+                kind = checked_kind(table)
+                space = _selector(table) if kind == "choice" else make_space(kind, table)
+                self.variables[name] = spaces[key] = space
+                if "items" in table:
+                    self.items[name] = table["items"]
+                if kind == "flags":
+                    self.flags.append(name)
+                if "default" in table:
+                    self._read_default(name, table["default"])
+            if kind == "choice":
+                self._branches[name] = {
+                    branch: self._read_group(inner, f"{name}.{branch}.")
+                    for branch, inner in table["branches"].items()
+                }
+                spaces[key] = Choice(self._branches[name])
+        return spaces
+
+    def _read_default(self, name: str, value: Any) -> None:
+        space = self.variables[name]
+        if not (space.scalar or isinstance(value, list) or name in self.items):
+            value = np.full(space.shape or space.point_width, value, object).tolist()
+        try:
+            space.encode(self._without_items(name, value))
+        except SettingError as error:
+            raise SettingError(f"default: {error}") from None
+        self.defaults[name] = value
+
+    def _start(self) -> dict[str, Any]:
+        """Without a default, a number is in the middle, flags are off, and a choice is the first."""
+        values = self.values(
+            {name: space.decode(resting_row(space)) for name, space in self.variables.items()}
+        )
+        for name, branches in self._branches.items():
+            values[name] = max(  # the first branch that holds a default
+                branches,
+                key=lambda branch: any(n.startswith(f"{name}.{branch}.") for n in self.defaults),
+            )
+        whole = as_space(self.spaces)
+        return dict(whole.decode(whole.encode(self.point(values | self.defaults))))
+
+    @property
+    def assumed(self) -> list[str]:
+        """The variables of `start` that have no default."""
+        return [name for name in flattened(self.start or {}) if name not in self.defaults]
 
 
 def read_space(path: Path) -> SpaceFile:
     try:
-        return _interpret(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        return parse_space(path.read_text(encoding="utf-8-sig"), str(path))
     except UnicodeDecodeError:
         raise FileFormatError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+
+
+def parse_space(text: str, name: str) -> SpaceFile:
+    """`name` says in an error where the text is from."""
+    try:
+        return SpaceFile(text)
     except RecursionError:
-        raise FileFormatError(f"{path}: nested too deeply") from None
+        raise FileFormatError(f"{name}: nested too deeply") from None
     except ValueError as error:
-        raise FileFormatError(f"{path}: {error}") from None
+        raise FileFormatError(f"{name}: {error}") from None
 
 
-def _interpret(document: dict[str, Any]) -> SpaceFile:
-    texts = document.pop("constraints", [])
-    texts = [texts] if isinstance(texts, str) else texts
-    if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
-        raise SettingError('constraints must be a list such as ["a + 2 * b <= 10"]')
-    spaces, items = {}, {}
-    for name, table in _variables(document, ""):
-        try:
-            if not re.fullmatch(NAME, name) or name in spaces:
-                raise SettingError(
-                    "a name is used once, starts with a letter, and has letters, digits, _, - or ."
-                )
-            spaces[name] = as_space(_space(table))
-        except SettingError as error:
-            raise SettingError(f"variable {name!r}: {error}") from None
-        if "items" in table:
-            items[name] = table["items"]
-    if not spaces:
-        raise SettingError(
-            'no variables; write one as rate = {type = "real", low = 0.0, high = 1.0}'
-        )
-    numeric = {name: space for name, space in spaces.items() if name not in items}
-    return SpaceFile(spaces, items, [Constraint(text, numeric) for text in texts])
+@contextlib.contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except SettingError as error:
+        raise SettingError(f"variable {name!r}: {error}") from None
 
 
-def _variables(group: dict[str, Any], prefix: str) -> Iterator[tuple[str, dict[str, Any]]]:
+def _tables(group: dict[str, Any], prefix: str, place: str) -> Iterator[tuple[str, dict[str, Any]]]:
     """A table of tables is a group, whose variables have dotted names."""
     for key, table in group.items():
         if not isinstance(table, dict):
             raise SettingError(
-                f"unknown key {key!r}{_hint(key, ['constraints'])}; a variable is a table, "
+                f"unknown key {place + key!r}{hint(key, ['constraints'])}; a variable is a table, "
                 f'as in {key} = {{type = "real", low = 0.0, high = 1.0}}'
             )
         if table and all(isinstance(inner, dict) for inner in table.values()):
-            yield from _variables(table, f"{prefix}{key}.")
+            yield from _tables(table, f"{prefix}{key}.", place)
         else:
             yield prefix + key, table
 
 
-def _space(table: dict[str, Any]) -> Space:
-    kind, keys = _kind(table), {key: table[key] for key in table if key != "type"}
-    _check_keys(kind, keys)
-    if kind in ("permutation", "subset"):
-        if ("n" in keys) == ("items" in keys):
-            raise SettingError("give either n or items")
-        if "items" in keys:
-            keys["n"] = len(Categories(keys.pop("items")).choices)  # which refuses repeats
-    makers = Reals, Integers, Categories, Bits, Permutation, Subset
-    return dict(zip(KEYS, makers, strict=True))[kind](**keys)
-
-
-def _kind(table: dict[str, Any]) -> str:
-    if "type" not in table:
-        raise SettingError(f"the key 'type' is missing; it is one of {', '.join(KEYS)}")
-    kind = str(table["type"]).strip().lower()
-    if (kind := SYNONYMS.get(kind, kind)) not in KEYS:
+def _selector(table: dict[str, Any]) -> Categories:
+    branches = table["branches"]
+    if not isinstance(branches, dict) or not all(isinstance(b, dict) for b in branches.values()):
         raise SettingError(
-            f"unknown type {table['type']!r}{_hint(kind, KEYS)}; the types are {', '.join(KEYS)}"
+            "branches must be a table of tables, as in "
+            'branches = {mean = {}, knn = {k = {type = "integer", low = 1, high = 9}}}'
         )
-    return kind
-
-
-def _check_keys(kind: str, keys: dict[str, Any]) -> None:
-    needed, optional = KEYS[kind]
-    for key, value in keys.items():
-        if key == "constraints":
-            raise SettingError("constraints must come before the first [table] of the file")
-        if key not in (known := needed + optional):
+    for branch in branches:
+        if not re.fullmatch(BRANCH_NAME, branch):
             raise SettingError(
-                f"unknown key {key!r}{_hint(key, known)}; type {kind} takes {', '.join(known)}"
+                f"the branch {branch!r} must be named with letters, digits, _, - or ."
             )
-        if key in FORMS:
-            types, form = FORMS[key]
-            listed = isinstance(value, list)
-            fits = all(type(each) in types for each in (value if listed else [value]))
-            if not fits or (FORMS[key] is VALUES and not listed):
-                raise SettingError(f"{key} must be {form}, not {reprlib.repr(value)}")
-            if listed and any("\0" in str(each) for each in value):
-                raise SettingError(f"{key} holds a NUL character, which no argument can")
-    for key in needed:
-        if key not in keys:
-            raise SettingError(f"the key {key!r} is missing")
-
-
-def _hint(word: str, known: Collection[str]) -> str:
-    close = difflib.get_close_matches(word.lower(), known, n=1)
-    return f" (did you mean {close[0]!r}?)" if close else ""
+    return Categories(list(branches))
