@@ -5,7 +5,7 @@ from typing import Any
 
 
 def flattened(point: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """A choice gives the name of its branch, and then that branch's variables as `choice.branch.x`."""
+    """A choice gives its branch's name, and then that branch's variables as `choice.branch.x`."""
     flat = {}
     for key, value in point.items():
         if isinstance(value, tuple):

@@ -27,7 +27,7 @@ class SpaceFile:
     def __init__(self, text: str) -> None:
         self.text = text
         self.variables: dict[str, Space] = {}
-        """Those of every branch too, in the file's order. A choice is a category of its branches."""
+        """Those of every branch too, in order. A choice is a category of its branches."""
         self.items: dict[str, list[Any]] = {}
         """What the indices of a permutation or subset, or the bits of flags, stand for."""
         self.flags: list[str] = []
@@ -98,7 +98,8 @@ class SpaceFile:
             with _naming(name := prefix + key):
                 if not re.fullmatch(NAME, name) or name in self.variables:
                     raise SettingError(
-                        "a name is used once, starts with a letter, and has letters, digits, _, - or ."
+                        "a name is used once, starts with a letter, "
+                        "and has letters, digits, _, - or ."
                     )
                 kind = checked_kind(table)
                 space = _selector(table) if kind == "choice" else make_space(kind, table)
@@ -128,9 +129,12 @@ class SpaceFile:
         self.defaults[name] = value
 
     def _start(self) -> dict[str, Any]:
-        """Without a default, a number is in the middle, flags are off, and a choice is the first."""
+        """Without a default, numbers are in the middle, flags off, and choices the first."""
         values = self.values(
-            {name: space.decode(resting_row(space)) for name, space in self.variables.items()}
+            {
+                name: space.decode(resting_row(space).astype(space.dtype))
+                for name, space in self.variables.items()
+            }
         )
         for name, branches in self._branches.items():
             values[name] = max(  # the first branch that holds a default
