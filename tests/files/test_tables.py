@@ -14,6 +14,7 @@ CLEAN = "a,b c,y\n1.5,1200,-3\n0.25,7,4e-3\n"
 FORMS = {
     "clean": CLEAN,
     "mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "UTF-16": CLEAN.encode("utf-16"),
     "CR": CLEAN.replace("\n", "\r"),
     "semicolons": "a;b c;y\n1,5;1.200;−3\n0,25;7;4E-03",
     "tabs": "a\tb c\ty\n1,5\t1\u00a0200\t-3\n0,25\t7\t0,004\n",
@@ -71,7 +72,7 @@ def test_one_column_with_decimal_commas(tmp_path, name):
         ("x,y\n", "no rows"),
         ("\n\n", "empty"),
         ("é,y\n1,2\n".encode("cp1252"), "--encoding"),
-        ("x,y\n1,2\n".encode("utf-16"), "--encoding"),
+        ("x,y\n1,2\n".encode("utf-16-le"), "not plain text"),
     ],
 )
 def test_messages_name_the_line_the_value_and_the_fix(tmp_path, text, message):

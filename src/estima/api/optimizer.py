@@ -1,10 +1,11 @@
 """The driver of `minimize`, in the user's hands."""
 
+import contextlib
 import math
 import reprlib
 import time
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Self, Unpack
 
 import numpy as np
@@ -29,14 +30,20 @@ class Optimizer:
     stalls. With a `checkpoint`, every call is stored before it returns.
     """
 
+    _facts: dict[str, Any] | None = None
+    """What a subclass keeps in the run file, beside the settings."""
+
     def __init__(self, space: Any, *, maximize: bool = False, **settings: Unpack[Settings]) -> None:
         plan = Plan(as_space(space), settings, maximize=maximize, by_hand=True)
-        self._run = run = plan.open(lockstep=False)
+        self._run = run = plan.open(
+            False, {"objective": None, "fingerprint": None} | (self._facts or {})
+        )
         self._driver, self._space = run.driver, plan.space
         self._finish = weakref.finalize(self, run.close)
         self._stored = run.file is not None
         self._follows_asks = "batch_size" not in plan.given
         self._asked_at: dict[int, float] = {}
+        self._in_transaction = False
 
     def __enter__(self) -> Self:
         return self
@@ -49,6 +56,29 @@ class Optimizer:
         if self._stored and self._finish.alive:
             self._notice_the_end()
             self._finish()
+
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Store the calls of a `with` block as one step, at its end.
+
+        If the block raises or the process dies, the run file has none of them, and is closed.
+        """
+        if self._in_transaction or not self._stored:
+            yield
+            return
+        self._check_open()
+        self._in_transaction = True
+        try:
+            yield
+        except BaseException:
+            if file := self._run.file:
+                self._run.file = None  # or closing the run would write them
+                file.close()
+            self._finish()
+            raise
+        finally:
+            self._in_transaction = False
+        self._after_telling()
 
     def ask(self, count: int = 1) -> list[Trial]:
         """`count` trials; fewer, or none, only where a limit or the space leaves no more.
@@ -176,10 +206,8 @@ class Optimizer:
         driver = self._driver
         if row is not None:
             driver.record.check(outcome)
-            breach = math.inf
-            if self._space.genotypes.contains(row[None])[0]:
-                breach, pending = driver.rules.violation(row), [*driver.record.pending.values()]
-                entry = entry or rounded_from(row, pending, self._space)
+            if (breach := self._breach(row)) < math.inf:
+                entry = entry or rounded_from(row, [*driver.record.pending.values()], self._space)
             entry = entry or driver.begin(driver.new_entry(row))
             if row.tobytes() != entry.row.tobytes():
                 entry.planned, entry.row = entry.row, row
@@ -188,8 +216,12 @@ class Optimizer:
         seconds = time.perf_counter() - self._asked_at.pop(entry.number, math.nan)
         driver.tell(entry, outcome, seconds)
 
+    def _breach(self, row: np.ndarray) -> float:
+        inside = self._space.genotypes.contains(row[None])[0]
+        return self._driver.rules.violation(row) if inside else math.inf
+
     def _after_telling(self) -> None:
-        if self._stored:
+        if self._stored and not self._in_transaction:
             self._notice_the_end()
             self._save()
 
@@ -199,6 +231,8 @@ class Optimizer:
             self._driver.propose()
 
     def _save(self) -> None:
+        if self._in_transaction:
+            return
         self._run.save(now=True)
         if self._driver.ended and not self._run.record.pending:
             self._finish()

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,19 +12,12 @@ from estima._core.errors import SettingError
 from estima.api.formula import fit_formula
 from estima.cli import options
 from estima.cli.errors import INTERRUPTED
+from estima.cli.options import MARKS
 from estima.cli.output import check_writable
 from estima.files.tables import Table, read_table, write_with_column
 from estima.run.status import MESSAGES
 
 FEWEST_ROWS = 3
-
-
-class Mark(StrEnum):
-    point = "point"
-    comma = "comma"
-
-
-MARKS = {Mark.point: ".", Mark.comma: ",", None: None}
 
 File = Annotated[
     Path, typer.Argument(metavar="TABLE", help="CSV or the like, with names.", readable=False)
@@ -35,7 +27,6 @@ Ignore = Annotated[
     list[str] | None, typer.Option(metavar="COLUMN", help="Leave a column out; may be repeated.")
 ]
 Skip = Annotated[bool, typer.Option("--skip-incomplete", help="Leave out rows with empty cells.")]
-Decimal = Annotated[Mark | None, typer.Option(help="The decimal mark, if the cells do not tell.")]
 Encoding = Annotated[
     str, typer.Option(metavar="NAME", help="If not UTF-8, as in cp1252.", show_default=False)
 ]
@@ -59,7 +50,7 @@ def fit(
     target: Target,
     ignore: Ignore = None,
     skip_incomplete: Skip = False,
-    decimal: Decimal = None,
+    decimal: options.Decimal = None,
     encoding: Encoding = "utf-8-sig",
     holdout: Holdout = 0.25,
     functions: Functions = None,

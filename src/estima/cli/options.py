@@ -1,11 +1,20 @@
 """The options that commands share."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 DEFAULT_SECONDS = 10.0
+
+
+class Mark(StrEnum):
+    point = "point"
+    comma = "comma"
+
+
+MARKS = {Mark.point: ".", Mark.comma: ",", None: None}
 
 # A float, so that 1e6 is a budget.
 Budget = Annotated[float | None, typer.Option(metavar="N", help="Stop after N evaluations.")]
@@ -29,6 +38,13 @@ Prior = Annotated[
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+Decimal = Annotated[Mark | None, typer.Option(help="The decimal mark, if the cells do not tell.")]
+WrittenDecimal = Annotated[
+    Mark | None, typer.Option(help="With comma, sheets have decimal commas and semicolons.")
+]
+Campaign = Annotated[
+    Path, typer.Option(metavar="PATH", help="The campaign's run file.", readable=False)
+]
 Checkpoint = Annotated[
     Path | None,
     typer.Option(

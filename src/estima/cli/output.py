@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from estima._core.errors import SettingError
+from estima.files.tables.reading import WORKBOOKS
 
 
 def check_writable(path: Path, *sources: Path | None) -> None:
@@ -13,3 +14,12 @@ def check_writable(path: Path, *sources: Path | None) -> None:
     path.open("a").close()
     if not existed:
         path.resolve().unlink()
+
+
+def check_sheet(path: Path, run: Path, *sources: Path | None) -> None:
+    """`check_writable` for the sheet of a run, whose file may not exist yet."""
+    if path.resolve() == run.resolve():
+        raise SettingError(f"{path} is the run file; give --output another name")
+    if path.suffix.lower() in WORKBOOKS:
+        raise SettingError(f"{path}: sheets are written as text; end the name in .csv")
+    check_writable(path, run if run.exists() else None, *sources)

@@ -1,7 +1,9 @@
 """Finds a table's separator and header, and splits it into cells with the `csv` module."""
 
+import codecs
 import csv
 import gzip
+import io
 import itertools
 import os
 import statistics
@@ -17,6 +19,7 @@ from estima.files.tables.table import Table, tidy
 
 SEPARATORS = "\t;|, "
 """Those first that are least likely to stand inside a cell."""
+WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 LINES_TO_LOOK_AT = 200
 ROWS_A_BLOCK = 20_000
 TEXT = np.dtypes.StringDType()
@@ -26,11 +29,20 @@ Row = tuple[int, list[str]]
 
 
 def read_table(
-    path: str | os.PathLike[str], wanted: Sequence[str] = (), encoding: str = "utf-8-sig"
+    path: str | os.PathLike[str],
+    wanted: Sequence[str] = (),
+    encoding: str = "utf-8-sig",
+    *,
+    otherwise: str | None = None,
+    may_be_empty: bool = False,
 ) -> Table:
-    """Read the cells as text. The names in `wanted` help to tell the header from titles."""
+    """Read the cells as text. The names in `wanted` help to tell the header from titles.
+
+    A file that is marked as UTF-16 is read as that. One that is not in `encoding` is read in the
+    encoding `otherwise`, if there is one.
+    """
     path = Path(path)
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+    if path.suffix.lower() in WORKBOOKS:
         raise FileFormatError(f"{path}: this is a workbook; save the sheet as CSV UTF-8")
     try:
         "".encode(encoding)
@@ -38,9 +50,14 @@ def read_table(
         raise SettingError(f"unknown encoding {encoding!r}; try cp1252 or utf-16") from None
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
-        with opener(path, "rt", encoding=encoding) as lines:
-            return _table(str(path), lines, _folded(wanted))
+        with opener(path, "rb") as file:
+            if file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                encoding = "utf-16"
+            with io.TextIOWrapper(file, encoding) as lines:
+                return _table(str(path), lines, _folded(wanted), may_be_empty)
     except UnicodeError:
+        if otherwise:
+            return read_table(path, wanted, otherwise, may_be_empty=may_be_empty)
         raise FileFormatError(
             f"{path}: this is not {encoding.removesuffix('-sig').upper()} text; save it as "
             "CSV UTF-8, or give its --encoding, such as cp1252 or utf-16"
@@ -49,7 +66,7 @@ def read_table(
         raise FileFormatError(f"{path}: cannot be unpacked: {error}") from None
 
 
-def _table(source: str, lines: Iterator[str], wanted: set[str]) -> Table:
+def _table(source: str, lines: Iterator[str], wanted: set[str], may_be_empty: bool) -> Table:
     head = list(itertools.islice(lines, LINES_TO_LOOK_AT))
     if any("\0" in line for line in head):
         raise FileFormatError(f"{source}: this is not plain text; save it as CSV UTF-8")
@@ -57,7 +74,8 @@ def _table(source: str, lines: Iterator[str], wanted: set[str]) -> Table:
     rest = itertools.chain(head[header_line - 1 :], lines)
     rows = _rows(source, rest, separator, header_line, strict=True)
     next(rows)
-    width, blocks, starts = len(names), [], []
+    width = len(names)
+    blocks, starts = [np.empty((0, width), TEXT)], [np.empty(0, int)]
     while block := list(itertools.islice(rows, ROWS_A_BLOCK)):
         for line, cells in block:
             if len(cells) > width:
@@ -69,9 +87,9 @@ def _table(source: str, lines: Iterator[str], wanted: set[str]) -> Table:
             cells += [""] * (width - len(cells))
         blocks.append(np.array([cells for _, cells in block], TEXT))
         starts.append(np.array([line for line, _ in block]))
-    if not blocks:
-        raise FileFormatError(f"{source}:{header_line}: there are no rows below the column names")
     table = np.concatenate(blocks)
+    if not (len(table) or may_be_empty):
+        raise FileFormatError(f"{source}:{header_line}: there are no rows below the column names")
     used = [i for i, name in enumerate(names) if name or (table[:, i] != "").any()]
     return Table(
         source,

@@ -1,0 +1,1 @@
+"""What `estima ask`, `tell` and `show` share: a run whose trials travel in spreadsheets."""

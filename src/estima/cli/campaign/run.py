@@ -1,0 +1,101 @@
+"""A campaign's run file, which also keeps the space file and the options of `estima ask`."""
+
+import contextlib
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from estima._core.errors import SettingError
+from estima.api.optimizer import Optimizer
+from estima.cli.campaign.columns import Columns
+from estima.cli.space_file import parse_space
+from estima.run.outcome import Outcome
+from estima.run.retests import Retests
+from estima.run.storage.runfile import RunReader, explained
+from estima.run.trial import Entry, State
+from estima.spaces import Space
+from estima.spaces.description import describe
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a campaign remembers, so that later commands need not repeat it."""
+
+    space: str = ""
+    """The text of the space file; empty for a run that is no campaign."""
+    maximize: bool = False
+    budget: float | None = None
+    scores: list[str] = field(default_factory=lambda: ["score"])
+    mark: str = "."
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        with contextlib.closing(RunReader(path)) as reader, explained(path, "read"):
+            return cls(**reader.facts.get("campaign", {}) | {"maximize": reader.facts["maximize"]})
+
+    def columns(self, path: Path) -> Columns | None:
+        """None unless the stored space file describes the run, which others may have resumed."""
+        if not self.space:
+            return None
+        columns = Columns(parse_space(self.space, str(path)), self.scores)
+        return columns if is_space_of(path, columns.space) else None
+
+
+def is_space_of(path: Path, space: Space) -> bool:
+    with contextlib.closing(RunReader(path)) as reader:
+        return json.dumps(reader.facts["space"]) == json.dumps(describe(space))
+
+
+class Campaign(Optimizer):
+    def __init__(self, path: Path, terms: Terms, columns: Columns, **settings: Any) -> None:
+        self._facts = {"campaign": asdict(terms)}
+        super().__init__(
+            columns.space,
+            maximize=terms.maximize,
+            budget=terms.budget,
+            constraints=columns.described.constraints or None,
+            checkpoint=path,
+            **settings,
+        )
+        assert self._run.file
+        self.entries = {entry.number: entry for entry in self._run.file.entries(self._space)}
+        """The trials as they were at the opening."""
+
+    def breach(self, row: np.ndarray) -> float:
+        """By how much a row breaks the constraints; infinite outside the space."""
+        return self._breach(row)
+
+    def begin_with(self, point: Any) -> list[Any]:
+        """A trial for the point, unless it has had one or the budget is used."""
+        row, limits = self._space.encode(point), self._driver.limits
+        rows = (known for entry in self.entries.values() for known in (entry.row, entry.asked))
+        if limits.reached() or any(np.array_equal(row, known) for known in rows):
+            return []
+        return [self.expect(point)]
+
+    def correct(self, entry: Entry, row: np.ndarray, outcome: Outcome | None) -> None:
+        """Rewrite a trial that has ended. The search learns of it at the next opening."""
+        record, noise = self._run.record, self._run.stages.noise
+        assert self._run.file
+        if outcome:
+            record.check(outcome)
+        if not np.array_equal(row, entry.row):
+            entry.planned, entry.row, entry.breach = entry.asked, row, self.breach(row)
+        entry.outcome, entry.state = outcome, record.state_of(outcome) if outcome else State.DROPPED
+        self._run.file.put(entry)
+        # What was derived from the wrong score must not be stored again.
+        noise.stored_estimate, noise.retests, noise.deviation = None, Retests(record), 0.0
+        record.nearest = None
+
+
+def check_same_items(before: Columns, now: Columns) -> None:
+    """A run file holds items by their places, so another list would relabel its trials."""
+    for name, items in before.described.items.items():
+        if name in now.variables and now.described.items.get(name) != items:
+            raise SettingError(
+                f"variable {name!r}: the campaign began with the items {items}; "
+                "list the same ones in the same order"
+            )

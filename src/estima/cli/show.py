@@ -1,0 +1,65 @@
+"""`estima show DB`."""
+
+import contextlib
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from estima._core.errors import SettingError
+from estima.api.load import load
+from estima.cli import options
+from estima.cli.campaign import summary
+from estima.cli.campaign.columns import Columns
+from estima.cli.campaign.overwriting import unscored_edits
+from estima.cli.campaign.run import Terms, is_space_of
+from estima.cli.output import check_sheet
+from estima.cli.space_file import read_space
+from estima.files.tables import write_table
+from estima.run.storage.runfile import RunReader
+from estima.run.trial import State
+
+Run = Annotated[Path, typer.Argument(metavar="RUN", help="Any run file.", readable=False)]
+Output = Annotated[
+    Path | None, typer.Option(metavar="CSV", help="Write a row for each trial.", readable=False)
+]
+Space = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="SPACE.toml", help="Names the items and flags of a tuning run.", readable=False
+    ),
+]
+
+
+def show(
+    run: Run,
+    output: Output = None,
+    space: Space = None,
+    decimal: options.WrittenDecimal = None,
+    as_json: options.Json = False,
+) -> None:
+    """Print the best point and the state of a run, also while it goes on."""
+    terms, result = Terms.read(run), load(run)
+    columns = terms.columns(run)
+    if space and not columns:
+        scores = summary.score_names(result)
+        columns = Columns(read_space(space), scores)
+        if not is_space_of(run, columns.space):
+            raise SettingError(f"{space} is not the space of {run}")
+    if output:
+        check_sheet(output, run, space)
+        pending = _pending_cells(run, output, columns) if columns and terms.space else {}
+        table = summary.trial_table(result, columns, pending)
+        write_table(output, table, options.MARKS[decimal] or terms.mark)
+    found = summary.report(result, columns)
+    typer.echo(json.dumps(found) if as_json else summary.as_lines(found))
+
+
+def _pending_cells(run: Path, output: Path, columns: Columns) -> dict[int, dict[str, Any]]:
+    """As `ask` wrote them, with what has been typed into the output since."""
+    with contextlib.closing(RunReader(run)) as reader:
+        entries = {entry.number: entry for entry in reader.entries(columns.space)}
+    pending = [entry for entry in entries.values() if entry.state is State.PENDING]
+    cells = {entry.number: columns.cells(columns.shown(entry.row)) for entry in pending}
+    return cells | unscored_edits(output, columns, entries)
