@@ -11,6 +11,7 @@ import zipfile
 from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
@@ -175,17 +176,42 @@ def test_untold_trials_come_again_and_options_are_remembered():
     assert "'maximize'" in run("ask s.toml --checkpoint c.db --minimize", 1)
 
 
+def test_rounding_wastes_no_trial_and_noise_is_tested_once():
+    Path("s.toml").write_text('a = {type = "real", low = 0, high = 1, n = 2}')
+    made = []
+    for _ in range(10):
+        rows = ask(5)
+        made += [(float(row["a[0]"]), float(row["a[1]"])) for row in rows]
+        tell(scored(rows, *((a - 0.3) ** 2 + (b - 0.6) ** 2 for a, b in made[-5:])))
+    assert len(set(made)) == 49
+    assert shown()["fun"] < 1e-5
+    assert shown()["message"] == "The run has not ended."
+    with es.Optimizer({"a": es.Reals(0, 1, n=2)}, checkpoint="c.db") as optimizer:
+        assert optimizer.ask()[0].number == 50
+
+
+def test_a_noisy_campaign_ends_on_the_mean_of_fresh_trials():
+    rng = np.random.default_rng(0)
+    while rows := ask(6, "--noisy --budget 36"):
+        tell([row | {"score": float(row["flour"]) + rng.normal(0, 0.01)} for row in rows])
+    found = shown()
+    assert found["nfev"] == 36
+    assert "fresh evaluations" in found["message"]
+    assert "did not repeat" not in found["message"]
+    assert found["fun"] == pytest.approx(found["x"]["flour"], abs=0.03)
+
+
 def test_past_results_are_told_once_and_replicates_are_kept():
     assert "--count 0" in tell("flour,heat,score\n0.5,200,1\n", status=1)
     assert not Path("c.db").exists()
-    ask(0)
+    run("ask s.toml --checkpoint c.db --count 0")
     past = "flour,heat,score\n0.5,200,3\n0.5,200,3\n0.5,300,1\n0.4,170,failed\n"
     assert "p.csv:4 lies outside the bounds" in tell(past)
     assert "0 new, 4 told before" in tell(past)
     assert "1 new, 4 told before" in tell(past + "0.5,200,3\n")
     assert (shown()["nfev"], shown()["fun"]) == (5, 3)
     assert "has the same values and 3" in tell("flour,heat,score\n0.5,200,4\n")
-    assert len(ask(3)) == 3
+    assert len(run("ask s.toml --checkpoint c.db --count 3").splitlines()) == 5
 
 
 def test_a_contradiction_is_named_and_can_be_corrected():
@@ -300,7 +326,8 @@ def test_show_reads_a_python_run_while_it_goes_on():
 def test_show_reads_the_run_files_of_format_1():
     with zipfile.ZipFile(ROOT / "tests/run/storage/data/released-runs.zip") as archive:
         archive.extractall("old")
-    assert (paths := sorted(Path("old").glob("*.db")))
+    paths = sorted(Path("old").glob("*.db"))
+    assert paths
     for path in paths:
         before = path.read_bytes()
         found = json.loads(run(f"show {path} --json --output {path}.csv"))

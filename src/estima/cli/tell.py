@@ -12,7 +12,7 @@ from estima.cli import options
 from estima.cli.campaign import summary
 from estima.cli.campaign.columns import Columns
 from estima.cli.campaign.news import News
-from estima.cli.campaign.run import Campaign, Terms
+from estima.cli.campaign.run import Campaign, Terms, is_begun
 from estima.cli.campaign.sheet import Sheet
 
 MOST_REMARKS = 10
@@ -42,7 +42,7 @@ def tell(
     A score is a number, 'failed' or 'dropped'. Rows without a trial are past results, and rows
     without a score stay pending.
     """
-    terms = Terms.read(checkpoint) if checkpoint.exists() else Terms()
+    terms = Terms.read(checkpoint) if is_begun(checkpoint) else Terms()
     if not (columns := terms.columns(checkpoint)):
         raise RunFileError(
             f"{checkpoint} holds no campaign; begin one with: "

@@ -9,15 +9,18 @@ from typing import Any, Self
 import numpy as np
 
 from estima._core.errors import SettingError
+from estima.algorithms.parts.layout import Layout
+from estima.algorithms.searches.guided.search import is_within_reach
 from estima.api.optimizer import Optimizer
 from estima.cli.campaign.columns import Columns
+from estima.cli.campaign.search import Resumed
 from estima.cli.space_file import parse_space
 from estima.run.outcome import Outcome
 from estima.run.retests import Retests
 from estima.run.storage.runfile import RunReader, explained
 from estima.run.trial import Entry, State
 from estima.spaces import Space
-from estima.spaces.description import describe
+from estima.spaces.description import describe, rebuild
 
 
 @dataclass(frozen=True)
@@ -51,12 +54,19 @@ def is_space_of(path: Path, space: Space) -> bool:
 
 class Campaign(Optimizer):
     def __init__(self, path: Path, terms: Terms, columns: Columns, **settings: Any) -> None:
-        self._facts = {"campaign": asdict(terms)}
+        # The search must know of the rounding, or it asks for trials that read alike. Neither is
+        # stored as a setting of the run, so that Python can resume the file.
+        self._facts = {"campaign": asdict(terms), "repair": False, "algorithm": None}
+        space = columns.space
         super().__init__(
             columns.space,
             maximize=terms.maximize,
             budget=terms.budget,
             constraints=columns.described.constraints or None,
+            repair=lambda point: space.decode(columns.shown(space.encode(point))),
+            algorithm=Resumed(_asked_rows(path))
+            if is_within_reach(Layout(space.genotypes))
+            else None,
             checkpoint=path,
             **settings,
         )
@@ -89,6 +99,18 @@ class Campaign(Optimizer):
         # What was derived from the wrong score must not be stored again.
         noise.stored_estimate, noise.retests, noise.deviation = None, Retests(record), 0.0
         record.nearest = None
+
+
+def is_begun(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0
+
+
+def _asked_rows(path: Path) -> dict[int, np.ndarray]:
+    if not is_begun(path):
+        return {}
+    with contextlib.closing(RunReader(path)) as reader, explained(path, "read"):
+        entries = reader.entries(rebuild(reader.facts["space"]))
+        return {entry.number: entry.asked for entry in entries}
 
 
 def check_same_items(before: Columns, now: Columns) -> None:

@@ -149,7 +149,8 @@ class Line:
             raise self.fault(label, "which is too large")
         if marks(cell):
             raise self.fault(label, f"but the decimal mark is a {MARK_NAMES[mark]}")
-        raise self.fault(label, f"which is not a number{advice}")
+        cause = "which is not a number" if cell else "and needs a number"
+        raise self.fault(label, cause + advice)
 
     def _note(self, cell: str) -> Any:
         """A number, unless that would lose something, as from the batch code 007."""

@@ -24,7 +24,7 @@ def shortened(row: np.ndarray, box: Space, violation: Callable[[np.ndarray], flo
         for place in np.flatnonzero(~box.whole & (box.low < box.high))
         if float(f"{row[place]:.{TYPED_DIGITS}g}") != row[place]
     ]
-    if not long:
+    if not long or violation(row):
         return row
     scales = np.minimum(box.high - box.low, np.where(box.log, row, np.inf))[long]
     # The same for each call, so that a trial reads the same in every sheet.
