@@ -1,42 +1,100 @@
 """Checks on the command of `estima tune`, made before anything runs."""
 
+import operator
 import os
 import re
 import shutil
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from estima._core.errors import SettingError
-from estima.cli.program import NAME, PLACEHOLDER, as_text
+from estima.cli.program import NAME, PLACEHOLDER, as_text, indices, variables_in
+from estima.cli.space_file import SpaceFile
 from estima.spaces import Categories, Space
 
 
-def check_placeholders(words: list[str], spaces: Mapping[str, Space]) -> None:
-    used: dict[str, set[int]] = {name: set() for name in spaces}
-    for word in words:
+def groups_of(described: SpaceFile) -> dict[str, dict[str, str]]:
+    """For each placeholder of a group, its variables and their names as options."""
+    groups: dict[str, dict[str, str]] = {}
+    for name in described.variables:
+        parts = name.split(".")
+        # Only one branch is taken, so an option needs no branch's name.
+        skipped = {path.count(".") for path in described.branches_of(name)}
+        for depth in range(1, len(parts)):
+            group = ".".join(parts[:depth])
+            option = ".".join(parts[at] for at in range(depth, len(parts)) if at not in skipped)
+            for placeholder in {group, f"{group}.*"} - described.variables.keys():
+                groups.setdefault(placeholder, {})[name] = option
+    for choice, branches in described.branches.items():  # some may have no variables
+        for placeholder in ("*", *branches):
+            groups.setdefault(f"{choice}.{placeholder}", {})
+    return groups
+
+
+def check_placeholders(words: list[str], described: SpaceFile) -> None:
+    spaces, groups = described.variables, groups_of(described)
+    used = {
+        name: np.zeros(space.shape or space.point_width, bool) for name, space in spaces.items()
+    }
+    for position, word in enumerate(words):
         for match in re.finditer(rf"\{{\s*({NAME})[\s:!\[][^{{}}]*\}}", PLACEHOLDER.sub("", word)):
             if match[1] in spaces:
                 raise SettingError(f"write {match[0]} as {{{match[1]}}}, with no spaces or format")
         for match in PLACEHOLDER.finditer(word):
-            if (name := match["name"]) is None:
-                continue
-            if name not in spaces:
+            if (name := match["name"]) in groups:
+                if match[0] != word or match["index"]:
+                    raise SettingError(f"write the group {{{name}}} as a word of its own")
+                for member in groups[name]:
+                    used[member][:] = True
+            elif name in spaces:
+                _check_indices(match, used[name].shape, described)
+                used[name][indices(match)] = True
+            elif name and not name.endswith("*"):
                 raise SettingError(
                     f"unknown placeholder {match[0]}; the variables are {', '.join(spaces)}. "
                     f"To pass the braces on, write {{{match[0]}}}"
                 )
-            space, index = spaces[name], match["index"]
-            if index and (space.scalar or int(index) >= space.point_width):
-                has = "is one value" if space.scalar else f"has {space.point_width} values, from 0"
-                raise SettingError(f"{match[0]} does not exist: {name} {has}")
-            used[name].update([int(index)] if index else range(space.point_width))
-    for name, space in spaces.items():
+        _check_branches(word, position, described)
+    for name, cells in used.items():
         # Part of a permutation or subset, such as its first item, can be all that matters.
-        arranged = used[name] and space.kind in ("permutation", "subset")
-        if len(used[name]) < space.point_width and not arranged:
-            missing = min(set(range(space.point_width)) - used[name])
-            shown = f"{name}[{missing}]" if used[name] else name
-            raise SettingError(f"the command does not use the variable {shown}; add {{{shown}}}")
+        arranged = cells.any() and spaces[name].kind in ("permutation", "subset")
+        if not (cells.all() or arranged):
+            place = "".join(f"[{index}]" for index in np.argwhere(~cells)[0]) * bool(cells.any())
+            shown, within = name + place, described.branches_of(name)
+            other = f" or {{{within[-1]}}}" if within else ""
+            raise SettingError(
+                f"the command does not use the variable {shown}; add {{{shown}}}{other}"
+            )
+
+
+def _check_indices(match: re.Match[str], shape: tuple[int, ...], described: SpaceFile) -> None:
+    name, wanted = match["name"], indices(match)
+    has = f"has {' by '.join(map(str, shape))} values, from 0"
+    if name in described.flags or described.variables[name].scalar:
+        shape, has = (), "is passed as a whole" if name in described.flags else "is one value"
+    if len(wanted) > len(shape) or any(map(operator.ge, wanted, shape)):
+        raise SettingError(f"{match[0]} does not exist: {name} {has}")
+
+
+def _check_branches(word: str, position: int, described: SpaceFile) -> None:
+    """A word is left out with its branch, and must take nothing else along."""
+    names = [name for name in variables_in(word) if name in described.variables]
+    places = {tuple(described.branches_of(name)) for name in names}
+    if any(places) and (len(places) > 1 or position == 0 or re.search(r"\s", word)):
+        name = next(filter(described.branches_of, names))
+        raise SettingError(
+            f"all of {word!r} would be left out where the branch of {name} is not taken; "
+            f"give {{{name}}} an argument of its own"
+        )
+
+
+def check_pattern(pattern: str) -> None:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise SettingError(f"--score '{pattern}' is no regular expression: {error}") from None
 
 
 def check_program(word: str, spaces: Mapping[str, Space], client: Any) -> None:

@@ -1,6 +1,7 @@
 """A command line as an objective.
 
-This module is sent to workers by value and imports only the standard library, so they start fast.
+This module, `naming` and `scores` are sent to workers by value, and import nothing else but the
+standard library, so workers start fast.
 """
 
 import hashlib
@@ -10,22 +11,46 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+import time
+from collections.abc import Collection, Mapping, Sequence
 from decimal import Decimal
-from typing import IO, Any
+from typing import Any
+
+from estima.cli.naming import cells, plain_values
+from estima.cli.scores import last_line, matched, score
 
 NAME = r"[^\W\d][\w.-]*"
 # Other braces, as in JSON or awk, are the program's own.
+INDICES = r"(?:\[\d+\])+"
 PLACEHOLDER = re.compile(
-    rf"\{{\{{(?P<escaped>{NAME}(?:\[\d+\])?)\}}\}}|\{{(?P<name>{NAME})(?:\[(?P<index>\d+)\])?\}}"
+    rf"\{{\{{(?P<escaped>{NAME}(?:{INDICES}|(?<=\.)\*)?)\}}\}}"
+    rf"|\{{(?P<name>{NAME}(?:(?<=\.)\*)?)(?P<index>{INDICES})?\}}"
 )
-TAIL_BYTES = 65_536
+OPTION = re.compile(r"--?[^\W\d][\w.-]*")
 MOST_HASHED_BYTES = 2**26  # read in a tenth of a second; a larger file counts by size and time
 
 
 class Program:
-    def __init__(self, words: list[str], items: dict[str, list[Any]]) -> None:
-        self.words, self.items = words, items
+    """`groups` gives, for the placeholder of a group, the option of each of its variables.
+
+    The scores are what `patterns` capture, and then the seconds if it is `timed`. With neither,
+    they are the last line.
+    """
+
+    def __init__(
+        self,
+        words: list[str],
+        items: dict[str, list[Any]],
+        flags: Collection[str] = (),
+        *,
+        groups: Mapping[str, Mapping[str, str]] | None = None,
+        patterns: Sequence[str] = (),
+        timed: bool = False,
+    ) -> None:
+        self.words, self.items, self.flags, self.groups = words, items, flags, groups or {}
+        self.patterns, self.timed = patterns, timed
         self.identity = shlex.join(words) + (f" with items {items}" if items else "")
+        self.identity += "".join(f" --score {each}" for each in patterns) + " --score-time" * timed
         """A run file is resumed only with the same."""
 
     def fingerprint_parts(self) -> list[Any]:
@@ -33,54 +58,79 @@ class Program:
         executable = shutil.which(self.words[0])
         if executable is None:  # it is on other machines, or a variable chooses it
             raise FileNotFoundError(self.words[0])
-        items = [item for each in self.items.values() for item in each if isinstance(item, str)]
+        items = [item for item in cells([*self.items.values()]) if isinstance(item, str)]
         words = [*self.words[1:], *items]
         paths = [executable, *words, *(word.partition("=")[2] for word in words)]
         return [self.identity, *(contents(path) for path in paths if os.path.isfile(path))]
 
-    def values(self, point: dict[str, Any]) -> dict[str, Any]:
-        """The point in plain Python, with items in place of their indices."""
-        values = {
-            name: value.tolist() if hasattr(value, "tolist") else value
-            for name, value in point.items()
-        }
-        return values | {
-            name: [items[index] for index in values[name]] for name, items in self.items.items()
-        }
-
     def arguments(self, point: dict[str, Any]) -> list[str]:
-        values = self.values(point)
-
-        def texts(match: re.Match[str]) -> list[str]:
-            if match["escaped"]:
-                return [f"{{{match['escaped']}}}"]
-            value = values[match["name"]]
-            value = value[int(match["index"])] if match["index"] else value
-            return [as_text(each) for each in (value if isinstance(value, list) else [value])]
-
-        arguments = []
-        for word in self.words:
-            if whole := PLACEHOLDER.fullmatch(word):
-                arguments += texts(whole)
+        values = plain_values(point, self.items, self.flags)
+        arguments: list[str] = []
+        for before, word in zip(["", *self.words], self.words, strict=False):
+            whole, names = PLACEHOLDER.fullmatch(word), variables_in(word)
+            if whole and whole["name"] in self.groups:
+                arguments += self._options(self.groups[whole["name"]], values)
+            elif not all(name in values for name in names):  # its branch is not taken
+                if whole and names[0] not in self.flags and OPTION.fullmatch(before):
+                    arguments.pop()  # or the option would take the next word for its value
+            elif whole:
+                arguments += _texts(whole, values)
             else:
-                arguments.append(PLACEHOLDER.sub(lambda match: ",".join(texts(match)), word))
+                arguments.append(PLACEHOLDER.sub(lambda match: self._joined(match, values), word))
+        return arguments
+
+    def _joined(self, match: re.Match[str], values: dict[str, Any]) -> str:
+        return (" " if match["name"] in self.flags else ",").join(_texts(match, values))
+
+    def _options(self, options: Mapping[str, str], values: dict[str, Any]) -> list[str]:
+        arguments = []
+        for name in filter(values.__contains__, options):
+            texts = [as_text(cell) for cell in cells(values[name])]
+            arguments += texts if name in self.flags else [f"--{options[name]}={','.join(texts)}"]
         return arguments
 
     def __call__(self, point: dict[str, Any]) -> float | tuple[float, ...]:
         arguments = self.arguments(point)
         # Files, because a pipe stays open as long as any process that the program left behind.
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
+            started = time.perf_counter()
             code = subprocess.call(
                 arguments, stdin=subprocess.DEVNULL, stdout=output, stderr=errors
             )
+            seconds = time.perf_counter() - started
             line, complaint = last_line(output), last_line(errors)
-        detail = f": {complaint[-300:]}" if complaint else ""
-        if code:
-            how = f"exited with code {code}" if code > 0 else f"was killed by signal {-code}"
-            raise ChildProcessError(f"the program {how}{detail}")
+            detail = f": {complaint[-300:]}" if complaint else ""
+            if code:
+                how = f"exited with code {code}" if code > 0 else f"was killed by signal {-code}"
+                raise ChildProcessError(f"the program {how}{detail}")
+            scores = [
+                each for pattern in self.patterns for each in matched(pattern, output, errors)
+            ]
+        if scores := scores + [seconds] * self.timed:
+            return scores[0] if len(scores) == 1 else tuple(scores)
         if not line:
             raise ChildProcessError(f"the program printed no score on standard output{detail}")
         return score(line)
+
+
+def variables_in(word: str) -> list[str]:
+    names = (match["name"] for match in PLACEHOLDER.finditer(word))
+    return [name for name in names if name and not name.endswith("*")]
+
+
+def indices(match: re.Match[str]) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", match["index"] or "")))
+
+
+def _texts(match: re.Match[str], values: dict[str, Any]) -> list[str]:
+    if match["escaped"]:
+        return [f"{{{match['escaped']}}}"]
+    if match["name"] not in values:  # such as a regular expression's {a.*}
+        return [match[0]]
+    value = values[match["name"]]
+    for index in indices(match):
+        value = value[index]
+    return [as_text(cell) for cell in cells(value)]
 
 
 def contents(path: str) -> str:
@@ -97,28 +147,3 @@ def as_text(value: Any) -> str:
     if isinstance(value, float) and 1e-30 < abs(value) < 1e30:
         return format(Decimal(repr(value)), "f")  # argparse takes -1e-05 for an option
     return str(value)
-
-
-def last_line(file: IO[bytes]) -> str:
-    start = file.seek(max(0, file.seek(0, os.SEEK_END) - TAIL_BYTES))
-    lines = file.read().decode("utf-8-sig", "replace").strip().splitlines()
-    if start and len(lines) == 1:  # its beginning is missing, so it must not pass for a score
-        return f"...{lines[0]}"
-    return lines[-1].strip() if lines else ""
-
-
-def score(line: str) -> float | tuple[float, ...]:
-    if re.search(r"(^|[\s;])[-+]?\d+,\d+([eE][-+]?\d+)?($|[\s;])", line):
-        raise ChildProcessError(
-            f"the program's last line, {line[:100]!r}, is ambiguous; "
-            "print a decimal point, and put spaces between scores"
-        )
-    words = re.split(r"\s*[,;]\s*|\s+", line.strip("[]() "))
-    try:
-        # Integers stay exact, so that one too large for a float is noticed.
-        numbers = [int(word) if word.lstrip("+-").isdigit() else float(word) for word in words]
-    except ValueError:
-        raise ChildProcessError(
-            f"the program's last line must hold only its score, not {line[:100]!r}"
-        ) from None
-    return numbers[0] if len(numbers) == 1 else tuple(numbers)

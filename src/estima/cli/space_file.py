@@ -32,7 +32,8 @@ class SpaceFile:
         """What the indices of a permutation or subset, or the bits of flags, stand for."""
         self.flags: list[str] = []
         self.defaults: dict[str, Any] = {}
-        self._branches: dict[str, dict[str, dict[str, Space]]] = {}
+        self.branches: dict[str, dict[str, dict[str, Space]]] = {}
+        """For each choice, the variables of each of its branches."""
         document = tomllib.loads(text)
         texts = document.pop("constraints", [])
         texts = [texts] if isinstance(texts, str) else texts
@@ -70,10 +71,10 @@ class SpaceFile:
                 if name not in values:
                     raise SettingError("it has no value")
                 point[key] = value = self._without_items(name, values[name])
-                if name in self._branches:
+                if name in self.branches:
                     self.variables[name].encode(value)
-            if name in self._branches:
-                inner = self._assemble(self._branches[name][value], values, f"{name}.{value}.")
+            if name in self.branches:
+                inner = self._assemble(self.branches[name][value], values, f"{name}.{value}.")
                 point[key] = value, inner
         return point
 
@@ -111,11 +112,11 @@ class SpaceFile:
                 if "default" in table:
                     self._read_default(name, table["default"])
             if kind == "choice":
-                self._branches[name] = {
+                self.branches[name] = {
                     branch: self._read_group(inner, f"{name}.{branch}.")
                     for branch, inner in table["branches"].items()
                 }
-                spaces[key] = Choice(self._branches[name])
+                spaces[key] = Choice(self.branches[name])
         return spaces
 
     def _read_default(self, name: str, value: Any) -> None:
@@ -136,13 +137,18 @@ class SpaceFile:
                 for name, space in self.variables.items()
             }
         )
-        for name, branches in self._branches.items():
+        for name, branches in self.branches.items():
             values[name] = max(  # the first branch that holds a default
                 branches,
                 key=lambda branch: any(n.startswith(f"{name}.{branch}.") for n in self.defaults),
             )
         whole = as_space(self.spaces)
         return dict(whole.decode(whole.encode(self.point(values | self.defaults))))
+
+    def branches_of(self, name: str) -> list[str]:
+        """The branches that a variable lies in, as `model.svm`, outermost first."""
+        paths = (f"{choice}.{branch}" for choice, own in self.branches.items() for branch in own)
+        return sorted((path for path in paths if name.startswith(f"{path}.")), key=len)
 
     @property
     def assumed(self) -> list[str]:

@@ -1,6 +1,7 @@
 """`estima tune SPACE.toml -- COMMAND...`."""
 
 import contextlib
+import functools
 import json
 import math
 import os
@@ -8,14 +9,20 @@ import shlex
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
+import numpy as np
 import typer
 
 from estima._core.errors import EstimaError, SettingError
-from estima.cli import options, program
+from estima.cli import naming, options, program, scores
+from estima.cli.errors import INTERRUPTED
+from estima.cli.kept_runs import new_run_file
 from estima.cli.program import Program, as_text
-from estima.cli.solve import INTERRUPTED
+
+if TYPE_CHECKING:
+    from estima.cli.space_file import SpaceFile
+    from estima.run.trial import Trial
 
 DEFAULT_BUDGET = 100
 CONNECT_SECONDS = 10
@@ -40,6 +47,15 @@ TimeLimit = Annotated[
 ]
 Maximize = Annotated[bool, typer.Option("--maximize", help="Higher scores are better.")]
 Target = Annotated[float | None, typer.Option(metavar="SCORE", help="Stop at a score this good.")]
+Score = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="REGEX", help="The score is what the last match captures; may be repeated."
+    ),
+]
+ScoreTime = Annotated[
+    bool, typer.Option("--score-time", help="The score is the program's seconds.")
+]
 Workers = Annotated[
     int | None, typer.Option(metavar="N", help="Run N programs at once; -1 for all cores.")
 ]
@@ -70,6 +86,8 @@ def tune(
     time_limit: TimeLimit = None,
     target: Target = None,
     maximize: Maximize = False,
+    score: Score = None,
+    score_time: ScoreTime = False,
     seed: options.Seed = None,
     algorithm: options.Algorithm = None,
     workers: Workers = None,
@@ -86,19 +104,36 @@ def tune(
     import cloudpickle
 
     from estima import api
-    from estima.cli.command import check_placeholders, check_program
+    from estima.cli.command import check_pattern, check_placeholders, check_program, groups_of
     from estima.cli.space_file import read_space
 
     if workers is not None and scheduler is not None:
         raise typer.BadParameter("give either --workers or --scheduler")
     described = read_space(file)
-    check_placeholders(command, described.spaces)
-    objective = Program(command, described.items)
-    cloudpickle.register_pickle_by_value(program)
+    check_placeholders(command, described)
+    for pattern in (patterns := score or []):
+        check_pattern(pattern)
+    objective = Program(
+        command,
+        described.items,
+        described.flags,
+        groups=groups_of(described),
+        patterns=patterns,
+        timed=score_time,
+    )
+    for module in (naming, program, scores):
+        cloudpickle.register_pickle_by_value(module)
     if timeout is None and os.name == "posix":
         timeout = math.inf  # even one worker is then a process, which ends what a program leaves
     with contextlib.nullcontext() if scheduler is None else _connect(scheduler) as client:
-        check_program(command[0], described.spaces, client)
+        check_program(command[0], described.variables, client)
+        if checkpoint is None:
+            checkpoint = new_run_file()
+            _note(f"run file: {checkpoint}")
+            _note(f"to resume, add --checkpoint {shlex.quote(str(checkpoint))} before the --")
+        _note_start(described)
+        show = functools.partial(_print, described, objective, checkpoint, as_json)
+        terminal = sys.stderr.isatty()
         try:
             result = (api.maximize if maximize else api.minimize)(
                 objective,
@@ -108,6 +143,7 @@ def tune(
                 time_limit=time_limit,
                 target=target,
                 rng=seed,
+                x0=described.start,
                 constraints=described.constraints or None,
                 noisy=noisy,
                 workers=client or (1 if workers is None else workers),
@@ -116,18 +152,19 @@ def tune(
                 on_error=on_error.value,
                 checkpoint=checkpoint,
                 prior=prior,
-                progress=sys.stderr.isatty(),
+                progress=terminal,
+                on_trial=None if terminal else functools.partial(_log, described),
             )
         except (OSError, EstimaError) as error:
             if (so_far := getattr(error, "result", None)) and so_far.x is not None:
-                _print(objective, so_far, as_json)
+                show(so_far)
             if (point := getattr(error, "x", None)) is None:
                 raise
             hint = " (--on-error continue goes on after failures)" * (on_error is OnError.RAISE)
             failed = shlex.join(objective.arguments(point))
             raise EstimaError(f"{error}; the command was: {failed}{hint}") from None
     if result.x is not None:
-        _print(objective, result, as_json)
+        show(result)
     if result.reason == "interrupted":
         raise typer.Exit(INTERRUPTED)
     if result.x is None or not result.feasible:
@@ -147,21 +184,47 @@ def _connect(address: str) -> Any:
         raise SettingError(f"no Dask scheduler answers at {address}: {error}") from None
 
 
-def _print(objective: Program, result: Any, as_json: bool) -> None:
+def _note(line: str) -> None:
+    with contextlib.suppress(OSError):  # a log that is full or closed must not end the run
+        typer.echo(" ".join(line.splitlines()), err=True)
+
+
+def _note_start(described: "SpaceFile") -> None:
+    if described.start is None:
+        return
+    values = described.values(described.start)
+    if assumed := {name: values[name] for name in described.assumed}:
+        _note(f"for want of a default, the start has {_settings(assumed)}")
+    for constraint in described.constraints:
+        if any(amount > 0 for amount in constraint(described.start)):
+            _note(f"the start is not run, since it breaks {constraint.text!r}")
+
+
+def _log(described: "SpaceFile", trial: "Trial") -> None:
+    said = "failed" if trial.error else _shown(np.ravel(trial.value).tolist())
+    took = f" in {trial.seconds:.2f} s" if trial.seconds and trial.seconds > 0 else ""
+    cause = f" ({trial.error})" if trial.error else ""
+    _note(f"trial {trial.number}: {said}{took} at {_settings(described.values(trial.x))}{cause}")
+
+
+def _print(
+    described: "SpaceFile", objective: Program, run_file: Path, as_json: bool, result: Any
+) -> None:
     report = {
         "fun": _plain(result.fun),
-        "x": objective.values(result.x),
+        "x": described.values(result.x),
         "command": objective.arguments(result.x),
         "feasible": result.feasible,
         "nfev": int(result.nfev),
         "failures": int(result.failures),
         "reason": str(result.reason),
         "message": result.message,
+        "run_file": str(run_file),
     }
     if result.standard_error is not None:
         report["standard_error"] = _plain(result.standard_error)
     if result.front is not None:
-        points = [objective.values(point) for point in result.front.x]
+        points = [described.values(point) for point in result.front.x]
         report["front"] = {"x": points, "fun": _plain(result.front.fun)}
     typer.echo(json.dumps(report) if as_json else _as_lines(report))
 
@@ -173,21 +236,26 @@ def _plain(value: Any) -> Any:
     return float(value) if math.isfinite(value) else None
 
 
-def _as_lines(report: dict[str, Any]) -> str:
-    def shown(value: Any, separator: str = " ") -> str:
-        values = value if isinstance(value, list) else [value]
-        return separator.join("none" if each is None else as_text(each) for each in values)
+def _shown(value: Any, separator: str = " ") -> str:
+    texts = ["none" if each is None else as_text(each) for each in naming.cells(value)]
+    return separator.join(texts or ["none"])
 
-    lines = [f"{name} = {shown(value)}" for name, value in report["x"].items()]
-    lines.append(f"score: {shown(report['fun'])}")
+
+def _settings(values: dict[str, Any]) -> str:
+    return " ".join(f"{name}={_shown(value, ',')}" for name, value in values.items())
+
+
+def _as_lines(report: dict[str, Any]) -> str:
+    lines = [f"{name} = {_shown(value)}" for name, value in report["x"].items()]
+    lines.append(f"score: {_shown(report['fun'])}")
     if "standard_error" in report:
-        lines.append(f"standard error: {shown(report['standard_error'])}")
+        lines.append(f"standard error: {_shown(report['standard_error'])}")
     lines.append(f"command: {shlex.join(report['command'])}")
     if front := report.get("front"):
         lines.append("front:")
-        for point, scores in zip(front["x"], front["fun"], strict=True):
-            values = " ".join(f"{name}={shown(value, ',')}" for name, value in point.items())
-            lines.append(f"  {shown(scores)}  at  {values}")
+        for point, value in zip(front["x"], front["fun"], strict=True):
+            lines.append(f"  {_shown(value)}  at  {_settings(point)}")
     failed = f" ({report['failures']:,} failed)" if report["failures"] else ""
     lines += [f"evaluations: {report['nfev']:,}{failed}", f"stopped: {report['message']}"]
+    lines.append(f"run file: {report['run_file']} (give it as --checkpoint to go on)")
     return "\n".join(lines)
