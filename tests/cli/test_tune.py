@@ -113,6 +113,7 @@ def test_infeasible_points_are_never_run():
         ("max(w) >= abs(-a)", [1]),
         ("1 < a ** 0.5 <= 5", [-1, -3]),
         ("a / (w[0] - 1) - 1 / 0 <= 1", [math.inf]),
+        ("min(a) + sum(a) <= max(a)", [4]),
         ("a / 3 * 3 == a", [0]),
     ],
 )

@@ -49,7 +49,12 @@ ARITHMETIC: dict[type, Callable[..., Any]] = {
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
 }
-FUNCTIONS: dict[str, Callable[..., Any]] = {"sum": np.sum, "abs": abs, "min": np.min, "max": np.max}
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "sum": np.sum,
+    "abs": abs,
+    "min": lambda values: np.ravel(values).min(),
+    "max": lambda values: np.ravel(values).max(),
+}
 EXCESS: dict[type, Callable[[float], float]] = {  # of left minus right; at most 0 where it holds
     ast.LtE: operator.pos,
     ast.GtE: operator.neg,
