@@ -150,6 +150,14 @@ def test_sheets_as_spreadsheets_save_them(text, encoding):
     assert es.load("c.db").evaluations.extras == {0: {"who": "Zoé"}}
 
 
+def test_the_bounds_settle_a_doubtful_decimal_mark():
+    Path("s.toml").write_text('salt = {type = "real", low = 1, high = 9}')
+    ask(0)
+    assert "--decimal" in tell("salt;score\n5;1,250\n", status=1)
+    tell("salt;score\n5,125;1,250\n")
+    assert (shown()["x"], shown()["fun"]) == ({"salt": 5.125}, 1.25)
+
+
 def test_rounding_keeps_constraints_and_so_does_tell():
     real = '{type = "real", low = 0, high = 1}'
     Path("s.toml").write_text(f'constraints = ["3 * a + 7 * b <= 4"]\na = {real}\nb = {real}')
@@ -188,6 +196,18 @@ def test_rounding_wastes_no_trial_and_noise_is_tested_once():
     assert shown()["message"] == "The run has not ended."
     with es.Optimizer({"a": es.Reals(0, 1, n=2)}, checkpoint="c.db") as optimizer:
         assert optimizer.ask()[0].number == 50
+
+
+def test_a_correction_brings_no_further_repeats():
+    first = ask(100)
+    tell(scored(first, -100, *(row["flour"] for row in first[1:])))
+    rows = ask(5)
+    assert [row["flour"] for row in rows].count(first[0]["flour"]) == 2
+    tell([row | {"score": "dropped"} for row in rows])
+    assert "did not repeat" not in shown()["message"]
+    tell([first[0] | {"score": 1}], "--correct")
+    points = {(row["flour"], row["heat"]) for row in first}
+    assert not points & {(row["flour"], row["heat"]) for row in ask(5)}
 
 
 def test_a_noisy_campaign_ends_on_the_mean_of_fresh_trials():

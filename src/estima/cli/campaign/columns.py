@@ -16,7 +16,17 @@ from estima.files.tables import unquoted
 from estima.files.tables.numerals import number
 from estima.files.tables.table import tidy
 from estima.run.rules import Rules
-from estima.spaces import Bits, Categories, Ordered, Permutation, Space, Subset, as_space
+from estima.spaces import (
+    Bits,
+    Categories,
+    Integers,
+    Ordered,
+    Permutation,
+    Reals,
+    Space,
+    Subset,
+    as_space,
+)
 from estima.spaces.named import qualified
 
 MOST_COLUMNS = 16_000
@@ -42,6 +52,12 @@ class Variable:
         self._by_text = {_text(choice): choice for choice in self.choices or ()}
         if len(self._by_text) < len(self.choices or ()):
             raise SettingError(f"variable {self.name!r}: two choices look the same in a sheet")
+
+    def bounds(self, place: int) -> tuple[float, float]:
+        """Of a number, or else of a share."""
+        if isinstance(self.space, Reals | Integers):
+            return self.space.bounds[0][place], self.space.bounds[1][place]
+        return 0.0, 1.0
 
     def choice(self, cell: str, mark: str) -> Any:
         """The one that a cell stands for, though a spreadsheet has changed its case or digits."""

@@ -164,9 +164,7 @@ def _changed(variable: Variable, cells: dict[str, Any], asked: dict[str, Any]) -
             if variable.choices is not None or old is None:
                 return label
             space: Any = variable.space
-            low, high = (
-                bound[place] for bound in getattr(space, "bounds", (space.low, space.high))
-            )
+            low, high = variable.bounds(place)
             gap, span = abs(new - old), high - low
             if space.log[place] and min(new, old) > 0:
                 gap, span = abs(math.log(new / old)), math.log(high / low)
@@ -186,7 +184,7 @@ def _digits(numbers: Any) -> tuple[str, ...]:
 
 
 def _score(outcome: Outcome | None) -> tuple[str, ...] | None:
-    return outcome and _digits(outcome.value)
+    return _digits(outcome.value) if outcome else None
 
 
 def _key(row: np.ndarray, outcome: Outcome | None) -> tuple:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from estima._core.errors import EstimaError, FileFormatError, SettingError
+from estima._core.errors import EstimaError, SettingError
 from estima.cli.campaign.columns import Columns
 from estima.cli.campaign.news import News, check_belongs
 from estima.cli.campaign.sheet import Line, Sheet
@@ -21,7 +21,7 @@ def unscored_edits(
     if not (path.is_file() and path.stat().st_size):
         return {}
     with _keeping(path):
-        sheet = _either_mark(path, columns)
+        sheet = Sheet(path, columns)
         if untold := News(sheet, entries, as_made=True).results:
             raise SettingError(f"{untold[0].line.where} has a score that is not yet told")
         edits = {}
@@ -36,15 +36,6 @@ def unscored_edits(
                 if (cells := columns.cells(row) | line.extras()) != columns.cells(planned):
                     edits[entry.number] = cells
         return edits
-
-
-def _either_mark(path: Path, columns: Columns) -> Sheet:
-    """A sheet whose numbers leave the mark in doubt was told with --decimal, if at all."""
-    try:
-        return Sheet(path, columns)
-    except FileFormatError:
-        sheet = Sheet(path, columns, ",")
-        return sheet if sheet.table.separator != "\t" else Sheet(path, columns, ".")
 
 
 def _has_trial(line: Line) -> bool:

@@ -13,8 +13,9 @@ from estima.algorithms.parts.layout import Layout
 from estima.algorithms.searches.guided.search import is_within_reach
 from estima.api.optimizer import Optimizer
 from estima.cli.campaign.columns import Columns
-from estima.cli.campaign.search import Resumed
+from estima.cli.campaign.search import Resumed, repeats
 from estima.cli.space_file import parse_space
+from estima.run.noise import CHECKS
 from estima.run.outcome import Outcome
 from estima.run.retests import Retests
 from estima.run.storage.runfile import RunReader, explained
@@ -57,22 +58,23 @@ class Campaign(Optimizer):
         # The search must know of the rounding, or it asks for trials that read alike. Neither is
         # stored as a setting of the run, so that Python can resume the file.
         self._facts = {"campaign": asdict(terms), "repair": False, "algorithm": None}
-        space = columns.space
+        space, stored = columns.space, _stored_entries(path)
         super().__init__(
             columns.space,
             maximize=terms.maximize,
             budget=terms.budget,
             constraints=columns.described.constraints or None,
             repair=lambda point: space.decode(columns.shown(space.encode(point))),
-            algorithm=Resumed(_asked_rows(path))
-            if is_within_reach(Layout(space.genotypes))
-            else None,
+            algorithm=Resumed.of(stored) if is_within_reach(Layout(space.genotypes)) else None,
             checkpoint=path,
             **settings,
         )
         assert self._run.file
         self.entries = {entry.number: entry for entry in self._run.file.entries(self._space)}
         """The trials as they were at the opening."""
+        # A correction or a new space ends the replay early, and each `ask` would test anew.
+        checks = self._run.stages.noise._checks
+        del checks[: max(0, len(checks) + len(repeats(stored)) - len(CHECKS))]
 
     def breach(self, row: np.ndarray) -> float:
         """By how much a row breaks the constraints; infinite outside the space."""
@@ -105,12 +107,11 @@ def is_begun(path: Path) -> bool:
     return path.exists() and path.stat().st_size > 0
 
 
-def _asked_rows(path: Path) -> dict[int, np.ndarray]:
+def _stored_entries(path: Path) -> list[Entry]:
     if not is_begun(path):
-        return {}
+        return []
     with contextlib.closing(RunReader(path)) as reader, explained(path, "read"):
-        entries = reader.entries(rebuild(reader.facts["space"]))
-        return {entry.number: entry.asked for entry in entries}
+        return list(reader.entries(rebuild(reader.facts["space"])))
 
 
 def check_same_items(before: Columns, now: Columns) -> None:

@@ -5,12 +5,13 @@ The default's specialists would spend trials on steps finer than anyone can weig
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from estima.algorithms.searches.guided.search import Guided
 from estima.run.context import Context
+from estima.run.trial import Entry, State
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,16 @@ class Resumed(Guided, listed=False):
     """
 
     asked: Mapping[int, np.ndarray] = field(default_factory=dict, repr=False, compare=False)
-    """The run file's rows, by their trials' numbers."""
+    """By a stored trial's number: its row, or for a repeat, the row that the search had ready."""
+
+    @classmethod
+    def of(cls, entries: list[Entry]) -> Self:
+        asked, repeated, ready = {}, repeats(entries), None
+        for entry in reversed(entries):
+            if entry.demand and entry.number not in repeated:
+                ready = entry.asked
+            asked[entry.number] = entry.asked if ready is None else ready
+        return cls(asked)
 
     def search(self, context: Context) -> Iterator[Any]:
         counts, last = context.record.counts, None
@@ -35,3 +45,14 @@ class Resumed(Guided, listed=False):
         for sweep in sweeps:
             # One by one, so that a test for noise takes the same place in a replay.
             yield from sweep[:, None] if isinstance(sweep, np.ndarray) else [sweep]
+
+
+def repeats(entries: list[Entry]) -> set[int]:
+    """The numbers of the trials that asked for an earlier result's row again."""
+    seen, found = set(), set()
+    for entry in entries:
+        if entry.demand and entry.asked.tobytes() in seen:
+            found.add(entry.number)
+        if entry.state is State.DONE:
+            seen.add(entry.row.tobytes())
+    return found

@@ -56,10 +56,26 @@ class Sheet:
         # Notes and choices such as "1.5" say nothing about how the numbers are written.
         names = [*numeric, *columns.scores]
         numbers = replace(table, header=names, columns=list(map(table.cells, names)))
-        self.mark = mark or numbers.decimal_mark(names)
+        try:
+            self.mark = mark or numbers.decimal_mark(names)
+        except FileFormatError:
+            point, comma = map(self._count_inside, ".,")
+            if point == comma:
+                raise
+            self.mark = "." if point > comma else ","
         self.lines = [Line(self, place) for place in range(len(table.lines))]
         if self.lines and self.lines[-1].scored and not self.lines[-1].cell(columns.trial):
             replace(table, columns=list(self._extras.values())).refuse_totals()
+
+    def _count_inside(self, mark: str) -> int:
+        """The bounds tell whether 5,125 is a little over five, or over five thousand."""
+        count = 0
+        for variable in self.columns.variables.values():
+            if variable.choices is None:
+                for place, label in enumerate(variable.labels):
+                    low, high = variable.bounds(place)
+                    count += sum(low <= number(c, mark) <= high for c in self._cells.get(label, ()))
+        return count
 
 
 class Line:

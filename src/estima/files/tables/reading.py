@@ -75,7 +75,8 @@ def _table(source: str, lines: Iterator[str], wanted: set[str], may_be_empty: bo
     rows = _rows(source, rest, separator, header_line, strict=True)
     next(rows)
     width = len(names)
-    blocks, starts = [np.empty((0, width), TEXT)], [np.empty(0, int)]
+    blocks: list[np.ndarray] = [np.empty((0, width), TEXT)]
+    starts: list[np.ndarray] = [np.empty(0, int)]
     while block := list(itertools.islice(rows, ROWS_A_BLOCK)):
         for line, cells in block:
             if len(cells) > width:
