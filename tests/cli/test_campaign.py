@@ -341,6 +341,9 @@ def test_show_reads_a_python_run_while_it_goes_on():
         "1,mean,,,failed,,ValueError: no",
         "2,knn,4,4,,,",
     ]
+    run("show py.db --output all.csv")
+    ask(1)
+    assert "holds something else" in run("show py.db --output p.csv", 1)
 
 
 def test_show_reads_the_run_files_of_format_1():

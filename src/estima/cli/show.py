@@ -12,7 +12,7 @@ from estima.api.load import load
 from estima.cli import options
 from estima.cli.campaign import summary
 from estima.cli.campaign.columns import Columns
-from estima.cli.campaign.overwriting import unscored_edits
+from estima.cli.campaign.overwriting import check_is_export, unscored_edits
 from estima.cli.campaign.run import Terms, is_space_of
 from estima.cli.output import check_sheet
 from estima.cli.space_file import read_space
@@ -51,6 +51,8 @@ def show(
         check_sheet(output, run, space)
         pending = _pending_cells(run, output, columns) if columns and terms.space else {}
         table = summary.trial_table(result, columns, pending)
+        if not (columns and terms.space):
+            check_is_export(output, table[0])
         write_table(output, table, options.MARKS[decimal] or terms.mark)
     found = summary.report(result, columns)
     typer.echo(json.dumps(found) if as_json else summary.as_lines(found))

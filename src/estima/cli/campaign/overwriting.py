@@ -9,6 +9,8 @@ from estima._core.errors import EstimaError, SettingError
 from estima.cli.campaign.columns import Columns
 from estima.cli.campaign.news import News, check_belongs
 from estima.cli.campaign.sheet import Line, Sheet
+from estima.files.tables import read_table, unquoted
+from estima.files.tables.table import tidy
 from estima.run.trial import Entry, State
 
 
@@ -36,6 +38,17 @@ def unscored_edits(
                 if (cells := columns.cells(row) | line.extras()) != columns.cells(planned):
                     edits[entry.number] = cells
         return edits
+
+
+def check_is_export(path: Path, header: list[str]) -> None:
+    """For a run that is no campaign: only an earlier table of its trials may be replaced."""
+    if not (path.is_file() and path.stat().st_size):
+        return
+    with contextlib.suppress(EstimaError):
+        names = read_table(path, header, may_be_empty=True).names
+        if names[0] == header[0] and {*map(unquoted, names)} <= {*map(tidy, header)}:
+            return
+    raise SettingError(f"{path} holds something else; give --output another name")
 
 
 def _has_trial(line: Line) -> bool:
