@@ -13,7 +13,7 @@ from estima.cli import naming
 from estima.cli.campaign.shortening import shortened
 from estima.cli.space_file import SpaceFile
 from estima.files.tables import unquoted
-from estima.files.tables.numerals import number
+from estima.files.tables.numerals import marks, number
 from estima.files.tables.table import tidy
 from estima.run.rules import Rules
 from estima.spaces import (
@@ -63,6 +63,7 @@ class Variable:
         """The one that a cell stands for, though a spreadsheet has changed its case or digits."""
         if (text := tidy(unquoted(cell))) in self._by_text:
             return self._by_text[text]
+        mark = mark if len(possible := marks(text)) != 1 else possible[0]
         value = SWITCHES.get(text.casefold(), number(text, mark))
         alike = [each for key, each in self._by_text.items() if key.casefold() == text.casefold()]
         alike = alike or [
