@@ -264,3 +264,13 @@ class Campaign(RuleBasedStateMachine):
 
 TestCampaign = Campaign.TestCase
 TestCampaign.settings = settings(max_examples=40, stateful_step_count=30)
+
+
+def test_reopening_with_other_bounds_does_not_test_for_noise_again(tmp_path):
+    asked = []
+    for high in range(5, 11):
+        with es.Optimizer(es.Reals(0, high, n=3), rng=0, checkpoint=tmp_path / "run.db") as lab:
+            for _ in range(8):
+                lab.tell(trial := lab.ask()[0], np.sin(trial.x).sum())
+                asked.append(tuple(trial.x))
+    assert len(asked) - len(set(asked)) == 1

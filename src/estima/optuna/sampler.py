@@ -72,7 +72,9 @@ class Sampler(BaseSampler):
         if (number := self._suggested.get(trial.number, {}).get(param_name)) is not None:
             return _fitted(number, param_distribution)
         seed = self._rng(trial, *param_name.encode(errors="replace")).integers(2**32)
-        return RandomSampler(seed).sample_independent(study, trial, param_name, param_distribution)
+        return RandomSampler(int(seed)).sample_independent(
+            study, trial, param_name, param_distribution
+        )
 
     def _rng(self, trial: FrozenTrial, *more: int) -> np.random.Generator:
         """Of its own for each trial, or samplers with one seed would all draw the same."""

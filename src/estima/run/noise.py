@@ -54,6 +54,12 @@ class Noise:
         self._repeated[row.tobytes()] = counts.best
         return row
 
+    def count_stored_checks(self) -> None:
+        """A replay that ends early has not made the checks that its file holds."""
+        known, pending = self._record.known(), self._record.pending.values()
+        rows = [*map(bytes, known.rows[np.isfinite(known.costs[:, 0])]), *(e.key for e in pending)]
+        del self._checks[: max(0, len(self._checks) - len(CHECKS) + len(rows) - len(set(rows)))]
+
     def see(self, entry: Entry, cost: float, earlier: float) -> None:
         """Take a finite cost. `earlier` is what the cache had for the same row, or NaN."""
         key = entry.key if entry.planned is None else entry.row.tobytes()

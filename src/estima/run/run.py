@@ -47,6 +47,7 @@ class Run:
                 " The run did not repeat its file exactly, and went on from all stored evaluations."
             )
         noise = self.stages.noise
+        noise.count_stored_checks()
         noise.deviation = max(noise.deviation, stored.deviation)
         noise.matters |= stored.noisy
         if stored.estimate:

@@ -72,7 +72,7 @@ def rebuild(data: dict[str, Any]) -> Space:
         case "Reals" | "Integers" as kind:
             shape = () if data["scalar"] else data.get("n", -1)
             keys = data.keys() & {"low", "high", "log", "step"}
-            settings = {key: np.reshape(data[key], shape) for key in keys}
+            settings: dict[str, Any] = {key: np.reshape(data[key], shape) for key in keys}
             return (Reals if kind == "Reals" else Integers)(**settings)
         case "Categories" | "Ordered" as kind:
             choices = [_hashable(choice) for choice in data["choices"]]

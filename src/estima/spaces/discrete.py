@@ -90,6 +90,8 @@ class Bits(Codes):
 class Categories(Codes):
     """One of `choices`, or with `n` an array of n of them. Choices may be any objects."""
 
+    n: int | None
+
     def __init__(self, choices: Iterable[Any], n: Count | None = None) -> None:
         # The order of a set changes between processes, and with it every seeded run.
         if (

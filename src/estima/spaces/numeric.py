@@ -127,7 +127,7 @@ class _Numbers(Box):
 
     def _checked(self, row: np.ndarray, fits: np.ndarray) -> np.ndarray:
         if not fits.all():
-            place = "" if self.scalar else f"variable {self.names[fits.argmin()]}: "
+            place = "" if self.scalar else f"variable {self.names[int(fits.argmin())]}: "
             raise SettingError(f"{place}{self.numbers(row)[fits.argmin()]:g} is outside {self}")
         return row
 

@@ -13,9 +13,8 @@ from estima.algorithms.parts.layout import Layout
 from estima.algorithms.searches.guided.search import is_within_reach
 from estima.api.optimizer import Optimizer
 from estima.cli.campaign.columns import Columns
-from estima.cli.campaign.search import Resumed, repeats
+from estima.cli.campaign.search import Resumed
 from estima.cli.space_file import parse_space
-from estima.run.noise import CHECKS
 from estima.run.outcome import Outcome
 from estima.run.retests import Retests
 from estima.run.storage.runfile import RunReader, explained
@@ -72,9 +71,6 @@ class Campaign(Optimizer):
         assert self._run.file
         self.entries = {entry.number: entry for entry in self._run.file.entries(self._space)}
         """The trials as they were at the opening."""
-        # A correction or a new space ends the replay early, and each `ask` would test anew.
-        checks = self._run.stages.noise._checks
-        del checks[: max(0, len(checks) + len(repeats(stored)) - len(CHECKS))]
 
     def breach(self, row: np.ndarray) -> float:
         """By how much a row breaks the constraints; infinite outside the space."""

@@ -66,7 +66,7 @@ class ItemMoves(NamedTuple):
         inside = 0
         for item in range(len(row)):
             order[inside if row[item] else self.k + item - inside] = item
-            inside += np.int64(row[item])
+            inside += 1 if row[item] else 0
         for _ in range(MOST_DRAWS):
             state.leaving = _tournament(order[: self.k], -1, items, self.lanes, random, lane)
             state.entering = _tournament(order[self.k :], 1, items, self.lanes, random, lane)

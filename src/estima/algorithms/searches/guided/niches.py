@@ -50,8 +50,6 @@ class Niches:
         claims = influence[:, None] * rivals / (1 + self._visits) ** 2
         if not claims.any():
             return None
-        variable, code = divmod(
-            int(np.lexsort((ranks.ravel(), -claims.ravel()))[0]), ranks.shape[1]
-        )
+        variable, code = divmod(int(np.lexsort((ranks.ravel(), -claims.ravel()))[0]), len(ranks[0]))
         self._visits[variable, code] += 1
         return Niche(int(self._columns[variable]), code, int(order[ranks[variable, code]]))

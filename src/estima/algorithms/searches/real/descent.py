@@ -105,7 +105,9 @@ class Descent:
             self.gain, step = costs[-2] - self.cost, -length * slope
             lately = costs[-4] - self.cost if len(costs) > 4 else math.inf
             if interlude and lately < min(SETTLED * (costs[0] - self.cost), SLOW * abs(self.cost)):
-                before, interlude = explorer.cost, (yield from interlude)
+                before = explorer.cost
+                yield from interlude
+                interlude = None
                 if explorer.cost < before - lately:
                     return
             near = np.abs(fold(self.point) - explorer.point).max() < SAME_VALLEY
