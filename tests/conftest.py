@@ -18,3 +18,11 @@ def few_fits(monkeypatch):
     """Fits take most of the time. With fewer, short runs also reach the default's specialists."""
     monkeypatch.setattr(guided, "LEAD", 60)
     monkeypatch.setattr(guided, "FITS", 8)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _own_state_folder(tmp_path_factory):
+    """`estima tune` keeps run files there."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield

@@ -370,3 +370,12 @@ def test_output_survives_a_console_without_its_letters():
     environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
     done = subprocess.run(command, env=environment, capture_output=True, check=True)
     assert done.stdout.startswith(rb"tea = \u8336")
+
+
+def test_show_names_the_flags_of_a_tuning_run(tmp_path):
+    (space := tmp_path / "flags.toml").write_text('f = {type = "flags", items = ["-a", "-b"]}')
+    run, count = str(tmp_path / "tuned.db"), ["sh", "-c", 'echo "$#"', "sh", "{f}"]
+    CliRunner().invoke(app, ["tune", str(space), "--maximize", "--checkpoint", run, "--", *count])
+    assert json.loads(CliRunner().invoke(app, ["show", run, "--json"]).stdout)["x"] == {
+        "f": ["-a", "-b"]
+    }

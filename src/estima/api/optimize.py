@@ -112,6 +112,7 @@ def _optimize(objective: Any, space: Any, maximize: bool, settings: Any) -> Resu
     identity = None
     if "checkpoint" in plan.given:
         identity = {"objective": name, "fingerprint": fingerprint(objective, args)}
+        identity |= getattr(objective, "run_facts", {})
     with contextlib.ExitStack() as stack:
         pool = fast = None
         if workers not in (None, 1) or timeout is not None:

@@ -37,6 +37,9 @@ class Program:
     they are the last line.
     """
 
+    run_facts: dict[str, Any]
+    """What its run file keeps besides."""
+
     def __init__(
         self,
         words: list[str],

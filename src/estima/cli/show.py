@@ -9,13 +9,12 @@ import typer
 
 from estima._core.errors import SettingError
 from estima.api.load import load
-from estima.cli import options
+from estima.cli import options, outcome
 from estima.cli.campaign import summary
 from estima.cli.campaign.columns import Columns
 from estima.cli.campaign.overwriting import check_is_export, unscored_edits
-from estima.cli.campaign.run import Terms, is_space_of
+from estima.cli.campaign.run import Terms
 from estima.cli.output import check_sheet
-from estima.cli.space_file import read_space
 from estima.files.tables import write_table
 from estima.run.storage.runfile import RunReader
 from estima.run.trial import State
@@ -24,38 +23,30 @@ Run = Annotated[Path, typer.Argument(metavar="RUN", help="Any run file.", readab
 Output = Annotated[
     Path | None, typer.Option(metavar="CSV", help="Write a row for each trial.", readable=False)
 ]
-Space = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="SPACE.toml", help="Names the items and flags of a tuning run.", readable=False
-    ),
-]
 
 
 def show(
     run: Run,
     output: Output = None,
-    space: Space = None,
     decimal: options.WrittenDecimal = None,
     as_json: options.Json = False,
 ) -> None:
     """Print the best point and the state of a run, also while it goes on."""
     terms, result = Terms.read(run), load(run)
     columns = terms.columns(run)
-    if space and not columns:
-        scores = summary.score_names(result)
-        columns = Columns(read_space(space), scores)
-        if not is_space_of(run, columns.space):
-            raise SettingError(f"{space} is not the space of {run}")
+    with contextlib.closing(RunReader(run)) as reader:
+        tuned = reader.facts.get("space_file")
+    with contextlib.suppress(SettingError):  # not every space fits a sheet
+        columns = columns or Terms(tuned or "", scores=summary.score_names(result)).columns(run)
     if output:
-        check_sheet(output, run, space)
+        check_sheet(output, run)
         pending = _pending_cells(run, output, columns) if columns and terms.space else {}
         table = summary.trial_table(result, columns, pending)
         if not (columns and terms.space):
             check_is_export(output, table[0])
         write_table(output, table, options.MARKS[decimal] or terms.mark)
     found = summary.report(result, columns)
-    typer.echo(json.dumps(found) if as_json else summary.as_lines(found))
+    typer.echo(json.dumps(found) if as_json else outcome.as_lines(found))
 
 
 def _pending_cells(run: Path, output: Path, columns: Columns) -> dict[int, dict[str, Any]]:

@@ -125,7 +125,7 @@ class SpaceFile:
             value = np.full(space.shape or space.point_width, value, object).tolist()
         try:
             space.encode(self._without_items(name, value))
-        except (SettingError, OverflowError) as error:
+        except SettingError as error:
             raise SettingError(f"default: {error}") from None
         self.defaults[name] = value
 

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import json
 import math
-import os
 import shlex
 import sys
 from enum import StrEnum
@@ -18,7 +17,8 @@ from estima._core.errors import EstimaError, SettingError
 from estima.cli import naming, options, program, scores
 from estima.cli.errors import INTERRUPTED
 from estima.cli.kept_runs import new_run_file
-from estima.cli.program import Program, as_text
+from estima.cli.outcome import as_lines, report, settings, shown
+from estima.cli.program import Program
 
 if TYPE_CHECKING:
     from estima.cli.space_file import SpaceFile
@@ -121,9 +121,10 @@ def tune(
         patterns=patterns,
         timed=score_time,
     )
+    objective.run_facts = {"space_file": described.text}
     for module in (naming, program, scores):
         cloudpickle.register_pickle_by_value(module)
-    if timeout is None and os.name == "posix":
+    if timeout is None:
         timeout = math.inf  # even one worker is then a process, which ends what a program leaves
     with contextlib.nullcontext() if scheduler is None else _connect(scheduler) as client:
         check_program(command[0], described.variables, client)
@@ -194,68 +195,22 @@ def _note_start(described: "SpaceFile") -> None:
         return
     values = described.values(described.start)
     if assumed := {name: values[name] for name in described.assumed}:
-        _note(f"for want of a default, the start has {_settings(assumed)}")
+        _note(f"for want of a default, the start has {settings(assumed)}")
     for constraint in described.constraints:
         if any(amount > 0 for amount in constraint(described.start)):
             _note(f"the start is not run, since it breaks {constraint.text!r}")
 
 
 def _log(described: "SpaceFile", trial: "Trial") -> None:
-    said = "failed" if trial.error else _shown(np.ravel(trial.value).tolist())
+    said = "failed" if trial.error else shown(np.ravel(trial.value).tolist())
     took = f" in {trial.seconds:.2f} s" if trial.seconds and trial.seconds > 0 else ""
     cause = f" ({trial.error})" if trial.error else ""
-    _note(f"trial {trial.number}: {said}{took} at {_settings(described.values(trial.x))}{cause}")
+    _note(f"trial {trial.number}: {said}{took} at {settings(described.values(trial.x))}{cause}")
 
 
 def _print(
     described: "SpaceFile", objective: Program, run_file: Path, as_json: bool, result: Any
 ) -> None:
-    report = {
-        "fun": _plain(result.fun),
-        "x": described.values(result.x),
-        "command": objective.arguments(result.x),
-        "feasible": result.feasible,
-        "nfev": int(result.nfev),
-        "failures": int(result.failures),
-        "reason": str(result.reason),
-        "message": result.message,
-        "run_file": str(run_file),
-    }
-    if result.standard_error is not None:
-        report["standard_error"] = _plain(result.standard_error)
-    if result.front is not None:
-        points = [described.values(point) for point in result.front.x]
-        report["front"] = {"x": points, "fun": _plain(result.front.fun)}
-    typer.echo(json.dumps(report) if as_json else _as_lines(report))
-
-
-def _plain(value: Any) -> Any:
-    """For JSON, which has no NaN or infinity."""
-    if getattr(value, "ndim", 0):
-        return [_plain(each) for each in value]
-    return float(value) if math.isfinite(value) else None
-
-
-def _shown(value: Any, separator: str = " ") -> str:
-    texts = ["none" if each is None else as_text(each) for each in naming.cells(value)]
-    return separator.join(texts or ["none"])
-
-
-def _settings(values: dict[str, Any]) -> str:
-    return " ".join(f"{name}={_shown(value, ',')}" for name, value in values.items())
-
-
-def _as_lines(report: dict[str, Any]) -> str:
-    lines = [f"{name} = {_shown(value)}" for name, value in report["x"].items()]
-    lines.append(f"score: {_shown(report['fun'])}")
-    if "standard_error" in report:
-        lines.append(f"standard error: {_shown(report['standard_error'])}")
-    lines.append(f"command: {shlex.join(report['command'])}")
-    if front := report.get("front"):
-        lines.append("front:")
-        for point, value in zip(front["x"], front["fun"], strict=True):
-            lines.append(f"  {_shown(value)}  at  {_settings(point)}")
-    failed = f" ({report['failures']:,} failed)" if report["failures"] else ""
-    lines += [f"evaluations: {report['nfev']:,}{failed}", f"stopped: {report['message']}"]
-    lines.append(f"run file: {report['run_file']} (give it as --checkpoint to go on)")
-    return "\n".join(lines)
+    found = report(result, described.values)
+    found |= {"command": objective.arguments(result.x), "run_file": str(run_file)}
+    typer.echo(json.dumps(found) if as_json else as_lines(found))

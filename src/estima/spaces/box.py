@@ -84,7 +84,10 @@ class Box(Space):
         )
         if values.shape != (() if self.scalar else (self.width,)) or not is_number:
             raise SettingError(f"expected {wanted}, got {reprlib.repr(point)}")
-        return values.astype(float).reshape(self.width) + 0.0
+        try:
+            return values.astype(float).reshape(self.width) + 0.0
+        except OverflowError:
+            raise SettingError(f"{reprlib.repr(point)} is outside {self}") from None
 
     def steps(self, sample: np.ndarray) -> np.ndarray:
         """How far apart neighbouring integers are in the unit cube, near a sample; else 0."""

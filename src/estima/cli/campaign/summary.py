@@ -1,21 +1,17 @@
 """The state of any run, as a report and as a table of its trials."""
 
-import math
 from typing import Any
 
 import numpy as np
 
+from estima.cli import outcome
 from estima.cli.campaign.columns import Columns, free_names
 from estima.cli.campaign.sheet import DROPPED, FAILED
-from estima.cli.program import as_text
 from estima.run.result import Result
 from estima.run.trial import State
 from estima.spaces import Choice, Named, Space
 from estima.spaces.description import plain
 from estima.spaces.named import qualified
-
-MOST_LISTED = 20
-"""Of the pending trials' numbers, in a line of text."""
 
 
 def report(result: Result, columns: Columns | None) -> dict[str, Any]:
@@ -26,43 +22,8 @@ def report(result: Result, columns: Columns | None) -> dict[str, Any]:
 
     assert result.evaluations is not None
     unfinished = result.evaluations.unfinished
-    found = {
-        "fun": _finite(result.fun),
-        "x": None if result.x is None else values(result.x),
-        "feasible": bool(result.feasible),
-        "maximize": result.maximize,
-        "nfev": int(result.nfev),
-        "failures": int(result.failures),
-        "pending": [number for number, state, _ in unfinished if state is State.PENDING],
-        "reason": str(result.reason),
-        "message": result.message,
-    }
-    if result.standard_error is not None:
-        found["standard_error"] = _finite(result.standard_error)
-    if result.front is not None:
-        found["front"] = {"x": [*map(values, result.front.x)], "fun": _finite(result.front.fun)}
-    return found
-
-
-def as_lines(found: dict[str, Any]) -> str:
-    lines = [f"{name} = {_shown(value)}" for name, value in _by_name(found["x"]).items()]
-    better = "higher" if found["maximize"] else "lower"
-    lines.append(f"score: {_shown(found['fun'])} ({better} is better)")
-    if "standard_error" in found:
-        lines.append(f"standard error: {_shown(found['standard_error'])}")
-    if front := found.get("front"):
-        lines.append("front:")
-        for point, scores in zip(front["x"], front["fun"], strict=True):
-            pairs = (f"{name}={_shown(value, ',')}" for name, value in _by_name(point).items())
-            lines.append(f"  {_shown(scores)}  at  {' '.join(pairs)}")
-    failed = f" ({found['failures']:,} failed)" if found["failures"] else ""
-    lines.append(f"evaluations: {found['nfev']:,}{failed}")
-    if pending := found["pending"]:
-        more = ", ..." * (len(pending) > MOST_LISTED)
-        lines.append(
-            f"pending: {len(pending):,} (trial {_shown(pending[:MOST_LISTED], ', ')}{more})"
-        )
-    return "\n".join([*lines, f"state: {found['message']}"])
+    pending = [number for number, state, _ in unfinished if state is State.PENDING]
+    return outcome.report(result, values) | {"maximize": result.maximize, "pending": pending}
 
 
 def trial_table(
@@ -78,7 +39,7 @@ def trial_table(
     def cells(row: np.ndarray) -> dict[str, Any]:
         if columns:
             return columns.cells(row)
-        return _spread(_by_name(plain(_named(result.space, result.space.decode(row)))))
+        return _spread(outcome.by_name(plain(_named(result.space, result.space.decode(row)))))
 
     lines: dict[int, tuple[dict[str, Any], list[Any], dict[str, Any]]] = {}
     for place, number in enumerate(trials.numbers.tolist()):
@@ -127,10 +88,6 @@ def _named(space: Space, point: Any, name: str = "") -> Any:
     return {inner: value for part in parts for inner, value in part.items()}
 
 
-def _by_name(values: Any) -> dict[str, Any]:
-    return values if isinstance(values, dict) else {} if values is None else {"x": values}
-
-
 def _numbered(name: str, values: list[Any]) -> dict[str, Any]:
     return {qualified(name, place): value for place, value in enumerate(values)}
 
@@ -141,16 +98,3 @@ def _spread(values: dict[str, Any]) -> dict[str, Any]:
     for name, value in values.items():
         cells.update(_spread(_numbered(name, value)) if isinstance(value, list) else {name: value})
     return cells
-
-
-def _finite(value: Any) -> Any:
-    """For JSON, which has no NaN or infinity."""
-    if np.ndim(value):
-        return [_finite(each) for each in value]
-    return float(value) if math.isfinite(value) else None
-
-
-def _shown(value: Any, separator: str = " ") -> str:
-    if isinstance(value, list):
-        return separator.join(_shown(each, separator) for each in value)
-    return "none" if value is None else as_text(value)
