@@ -9,7 +9,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from estima._core.compile_cache import CompileCache, source_digest
+from estima._core.compile_cache import source_digest
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
@@ -29,9 +29,20 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     # Numba checks only a function's own file, so a changed callee would leave its cache stale.
     function.__qualname__ += f"_{source_digest()}"
     defaults = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-    compiled = numba.njit(**defaults | options)(function)
+    return _with_cache(function, defaults | options)
+
+
+def _with_cache(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    """Our checked cache if Numba's private classes allow it, or else Numba's own, or none."""
+    compiled = numba.njit(**options)(function)
+    with contextlib.suppress(Exception):
+        from estima._core.checked_cache import CheckedCache
+
+        if hasattr(compiled, "_cache"):
+            compiled._cache = CheckedCache(function)
+            return compiled
     with contextlib.suppress(RuntimeError):  # no writable cache folder
-        compiled._cache = CompileCache(function)
+        return numba.njit(cache=True, **options)(function)
     return compiled
 
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import config, types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from estima._core.kernel import kernel
@@ -24,7 +23,8 @@ def load_bytes(_typing: Any, row: Any, offset: Any, kind: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, values[0]).data
         number = context.get_value_type(signature.return_type)
-        place = cgutils.pointer_add(builder, data, values[1], number.as_pointer())
+        address = builder.add(builder.ptrtoint(data, values[1].type), values[1])
+        place = builder.inttoptr(address, number.as_pointer())
         return builder.load(place, align=1)
 
     return kind.instance_type(row, types.int64, kind), generate
@@ -48,11 +48,11 @@ def call_address(_typing: Any, address: Any, returned: Any, arguments: Any) -> A
         convention, kinds = context.call_conv, list(arguments.types)
         shape: ir.FunctionType = convention.get_function_type(returned.dtype, kinds)
         function = builder.inttoptr(values[0], shape.as_pointer())
-        unpacked = cgutils.unpack_tuple(builder, values[2])
+        unpacked = [builder.extract_value(values[2], index) for index in range(len(kinds))]
         status, result = convention.call_function(
             builder, function, returned.dtype, kinds, unpacked
         )
-        with cgutils.if_unlikely(builder, status.is_error):
+        with builder.if_then(status.is_error, likely=False):
             convention.return_status_propagate(builder, status)
         return result
 

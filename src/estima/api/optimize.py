@@ -13,7 +13,8 @@ from estima.api.known_structure import route
 from estima.api.settings import Plan, Settings
 from estima.problems.base import Problem
 from estima.problems.foreign import as_problem
-from estima.run.fast.compiled import Call, Compiled, prepare_call
+from estima.run.fast.addresses import addresses_work
+from estima.run.fast.compiled import Call, Compiled, is_compiled, prepare_call
 from estima.run.fast.path import FastPath
 from estima.run.fast.python import PointByPoint, Vectorised
 from estima.run.loops import Objective, Parallel, outcome_of, serial, to_the_end
@@ -107,8 +108,11 @@ def _optimize(objective: Any, space: Any, maximize: bool, settings: Any) -> Resu
         settings = route(objective, settings)
         objective = objective.function
     space, caller = as_space(space), Objective(objective, args, vectorized, on_error == "continue")
-    call = None if vectorized else prepare_call(objective, space, args)
-    plan = Plan(space, settings, maximize=maximize, compiled=bool(call), bound=bound)
+    call, compiled = None, not vectorized and is_compiled(objective, space, args)
+    if compiled and addresses_work():  # if not, Python makes the calls of the same plan
+        call = prepare_call(objective, space, args)
+        compiled = call is not None
+    plan = Plan(space, settings, maximize=maximize, compiled=compiled, bound=bound)
     identity = None
     if "checkpoint" in plan.given:
         identity = {"objective": name, "fingerprint": fingerprint(objective, args)}

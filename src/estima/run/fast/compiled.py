@@ -3,14 +3,13 @@
 import time
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
-from numba import types
 from numba.extending import is_jitted
 
 from estima._core.kernel import kernel
 from estima._core.machine import call_address, copy_into
 from estima._core.protocols import Sweep
+from estima.run.fast.addresses import entry_of
 from estima.run.fast.path import FastPath
 from estima.run.fast.rounds import ANSWERED, QUEUED, Books, Round, advance, clear
 from estima.run.loops import Objective
@@ -34,35 +33,26 @@ class Call(NamedTuple):
     returned: np.ndarray
 
 
-def prepare_call(objective: Any, space: Space, args: tuple) -> Call | None:
-    """None where the objective has to be called through Python instead."""
+def is_compiled(objective: Any, space: Space, args: tuple) -> bool:
+    """Whether the objective is machine code that takes the space's points as they are."""
     # Other argument types would put users' classes into our compile cache.
     plain = all(isinstance(arg, np.ndarray | np.number | int | float) for arg in args)
-    if not is_jitted(objective) or space.point_dtype is None or space.shape or not plain:
-        return None
+    return is_jitted(objective) and space.point_dtype is not None and not space.shape and plain
+
+
+def prepare_call(objective: Any, space: Space, args: tuple) -> Call | None:
+    """For an objective that `is_compiled`. None where it has to be called through Python."""
     padded = np.empty(space.width + 64, space.point_dtype)  # aligned stores are twice as fast
     point = padded[-padded.ctypes.data % 64 // padded.itemsize :][: space.point_width]
-    given = tuple(map(numba.typeof, (point, *args)))
-    objective.get_call_template(given, {})  # compiles, unless the signatures are fixed
-    for signature in objective.nopython_signatures:
-        returned = signature.return_type
-        fits = len(signature.args) == len(given) and all(map(_fits, given, signature.args))
-        if fits and isinstance(returned, types.Integer | types.Float | types.Boolean):
-            compiled = objective.overloads[signature.args]
-            address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
-            return Call(
-                state=np.array([address, 1, 1, 0, 0]),
-                point=point,
-                lookup=np.empty(0, point.dtype) if space.lookup is None else space.lookup,
-                indices=space.kind == "subset",
-                returned=np.zeros(1, types.unliteral(returned).name),
-            )
-    return None
-
-
-def _fits(given: Any, declared: Any) -> bool:
-    is_array = isinstance(given, types.Array)
-    return given == declared or (is_array and given.copy(layout="A") == declared)
+    if (entry := entry_of(objective, (point, *args))) is None:
+        return None
+    return Call(
+        state=np.array([entry.address, 1, 1, 0, 0]),
+        point=point,
+        lookup=np.empty(0, point.dtype) if space.lookup is None else space.lookup,
+        indices=space.kind == "subset",
+        returned=entry.returned,
+    )
 
 
 class Compiled(FastPath):
