@@ -6,6 +6,9 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from estima.sklearn import SymbolicRegressor
@@ -24,6 +27,19 @@ def test_the_formula_keeps_the_names_of_columns():
     assert model.predict(pd.DataFrame([[10, 0, 7]], columns=X.columns)) == pytest.approx([70])
     with pytest.raises(ValueError, match="same order"):
         model.predict(X[["z", "m", "top v"]])
+
+
+def test_weights_are_refused_unless_they_are_declined():
+    X, model = np.arange(8.0)[:, None], SymbolicRegressor(budget=50)
+    data = {"X": X, "y": X[:, 0], "sample_weight": np.arange(8.0)}
+    with pytest.raises(TypeError, match="sample_weight"):
+        model.fit(**data)
+    with config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(StandardScaler().set_fit_request(sample_weight=True), model)
+        with pytest.raises(ValueError, match=r"sample_weight.*SymbolicRegressor"):
+            pipeline.fit(**data)
+        model.set_fit_request(sample_weight=False)
+        assert pipeline.fit(**data)[0].mean_ == pytest.approx(5)
 
 
 def test_without_scikit_learn_the_error_gives_the_install_command(monkeypatch):

@@ -1,7 +1,7 @@
 """`fit_formula` as a scikit-learn regressor."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -16,6 +16,9 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
     After `fit`, `formula_` is the chosen formula, written with the names of a data frame's
     columns; `front_` holds the best formula of each size, and `result_` is the whole result.
     """
+
+    # `fit` takes no weights. This makes a router refuse them, where it would pass them by.
+    __metadata_request__fit: ClassVar = {"sample_weight": None}
 
     def __init__(
         self,
