@@ -17,11 +17,25 @@ import numba
 import numpy as np
 import pytest
 from processes import alive, descendants, noted, wait_until
+from typer.testing import CliRunner
 
 import estima as es
-from estima.run.workers import open_workers
+from estima.cli import app
+from estima.run.workers import open_workers, process
 
 SMALL = {"k": es.Integers(0, 5)}
+
+
+@pytest.fixture(params=[True, False], ids=["forking", "portable"])
+def can_fork(request, monkeypatch):
+    """Portable workers are those of Windows."""
+    monkeypatch.setattr(process, "CAN_FORK", request.param)
+    if not request.param:  # loky's first start brings helpers that last as long as we do
+        open_workers(abs, 1).close()
+    return request.param
+
+
+on_both_kinds = pytest.mark.usefixtures("can_fork")
 
 
 def trace(workers, space, **settings):
@@ -52,6 +66,7 @@ def test_every_start_method_gives_the_serial_result(method):
         assert executor.submit(abs, -1).result() == 1
 
 
+@on_both_kinds
 def test_processes_give_the_serial_result_and_leave_nothing():
     before, space = descendants(), es.Reals(-2, 2, n=5)
     assert trace(3, space) == trace(None, space)
@@ -77,12 +92,14 @@ def test_an_executor_that_counts_calls_agrees_with_nfev(stop):
     assert result.nfev == 37 or result.fun <= stop["target"]
 
 
+@on_both_kinds
 def test_a_compiled_objective_takes_its_arguments():
     objective = numba.njit(lambda x, shift: abs(x.sum() - shift))
     result = es.minimize(objective, es.Bits(4), args=(2.25,), workers=2, budget=50, rng=0)
     assert (result.fun, result.x.sum()) == (0.25, 2)
 
 
+@on_both_kinds
 def test_the_function_is_loaded_once_for_each_worker(tmp_path):
     def load():
         with open(tmp_path / "loads", "a") as file:
@@ -100,6 +117,7 @@ def test_the_function_is_loaded_once_for_each_worker(tmp_path):
     assert (tmp_path / "loads").read_text() == "++"
 
 
+@on_both_kinds
 def test_an_objective_with_threads_of_its_own_finishes():
     def objective(point):
         threading.Thread(target=time.sleep, args=(600,)).start()  # and never joined
@@ -110,6 +128,7 @@ def test_an_objective_with_threads_of_its_own_finishes():
 
 
 @pytest.mark.parametrize("threads", [False, True])
+@on_both_kinds
 def test_a_hang_is_ended_with_its_children(tmp_path, threads):
     def objective(point):
         if point["k"] == 0:
@@ -129,6 +148,7 @@ def test_a_hang_is_ended_with_its_children(tmp_path, threads):
     assert alive(noted(tmp_path)) == []
 
 
+@on_both_kinds
 def test_the_timeout_leaves_out_queueing_and_start_up():
     class SlowToLoad:
         def __reduce__(self):
@@ -140,6 +160,7 @@ def test_the_timeout_leaves_out_queueing_and_start_up():
         assert [future.exception() for future in futures] == [None] * 6
 
 
+@on_both_kinds
 def test_a_crash_fails_that_evaluation_only():
     def objective(point):
         if point["k"] < 3:
@@ -157,6 +178,37 @@ def test_a_crash_fails_that_evaluation_only():
     assert caught.value.x["k"] < 3
 
 
+@on_both_kinds
+def test_what_a_crashed_call_started_is_ended(tmp_path):
+    def objective(_):
+        (tmp_path / f"{subprocess.Popen(['sleep', '600']).pid}.pid").touch()
+        time.sleep(0.5)
+        os._exit(1)
+
+    with open_workers(objective, 1) as workers:
+        assert isinstance(workers.submit(0).exception(), es.WorkerDied)
+        assert (len(noted(tmp_path)), alive(noted(tmp_path))) == (1, [])
+
+
+@on_both_kinds
+def test_a_daemon_such_as_a_dask_worker_can_have_workers(monkeypatch):
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+    with open_workers(lambda _: multiprocessing.current_process().daemon, 1) as workers:
+        assert workers.submit(0).result() is False  # so the objective may have a pool
+    assert multiprocessing.current_process().daemon
+
+
+@on_both_kinds
+def test_the_command_line_has_workers_and_timeouts(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "space.toml").write_text('k = {type = "integer", low = 0, high = 2}')
+    program = "if [ $1 = 0 ]; then sleep 600 & touch $!.pid; wait; fi; echo $1"
+    words = ["tune", "space.toml", "--workers", "2", "--timeout", "1", "--not-noisy", "--json"]
+    done = CliRunner().invoke(app, [*words, "--", "sh", "-c", program, "sh", "{k}"])
+    assert json.loads(done.stdout)["fun"] == 1
+    assert (len(noted(tmp_path)), alive(noted(tmp_path))) == (1, [])
+
+
 def test_a_broken_executor_ends_the_run():
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as executor:
         settings = {"workers": executor, "on_error": "continue", "budget": 500}
@@ -164,6 +216,7 @@ def test_a_broken_executor_ends_the_run():
             es.minimize(lambda _: os._exit(1), es.Bits(20), **settings)
 
 
+@on_both_kinds
 def test_an_exception_keeps_its_class_traceback_and_point():
     class Mine(Exception):
         pass
@@ -193,6 +246,7 @@ def test_an_exception_that_cannot_travel_keeps_its_text():
         es.minimize(objective, SMALL, noisy=False, workers=2)
 
 
+@on_both_kinds
 def test_an_objective_that_cannot_travel_is_named():
     settings = {"guard": threading.Lock()}
     with pytest.raises(es.SettingError, match=r"settings\['guard'\].*_thread.lock"):
@@ -220,6 +274,7 @@ def test_bad_settings_are_refused(setting):
         es.minimize(len, SMALL, noisy=False, **setting)
 
 
+@on_both_kinds
 def test_only_calls_that_never_started_can_be_cancelled(tmp_path):
     def call(name):
         (tmp_path / name).touch()
@@ -235,8 +290,9 @@ def test_only_calls_that_never_started_can_be_cancelled(tmp_path):
 
 
 UNGUARDED_SCRIPT = """
-import json, os, pathlib, signal, subprocess, time
+import ctypes, json, os, pathlib, signal, subprocess, sys
 import estima as es
+es.run.workers.process.CAN_FORK = sys.argv[1] == "True"
 signal.signal(signal.SIGINT, signal.default_int_handler)
 calls = []
 def objective(x):
@@ -244,7 +300,7 @@ def objective(x):
     if len(calls) > 3:
         child = subprocess.Popen(["sleep", "600"])
         pathlib.Path(f"{child.pid}.pid").touch()
-        time.sleep(600)
+        ctypes.PyDLL(None).sleep(600)
     return x["a"]
 result = es.minimize(objective, {"a": es.Reals(0, 1)}, algorithm="RandomSearch", workers=2, rng=0)
 print(json.dumps([result.reason, result.nfev, result.fun == result.x["a"]]))
@@ -252,15 +308,16 @@ print(json.dumps([result.reason, result.nfev, result.fun == result.x["a"]]))
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_no_process_outlives_an_interrupted_or_killed_script(tmp_path, number):
+def test_no_process_outlives_an_interrupted_or_killed_script(tmp_path, number, can_fork):
     (tmp_path / "script.py").write_text(UNGUARDED_SCRIPT)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    command = [sys.executable, "script.py"]
+    command = [sys.executable, "script.py", str(can_fork)]
     with subprocess.Popen(command, cwd=tmp_path, start_new_session=True, **pipes) as script:
         try:
             wait_until(lambda: len(noted(tmp_path)) == 2)
             family = descendants(script.pid)
-            os.killpg(script.pid, number)  # as a terminal does
+            # A terminal interrupts the whole group, and `kill` ends one process.
+            (os.killpg if number == signal.SIGINT else os.kill)(script.pid, number)
             output, errors = script.communicate(timeout=30)
         finally:
             script.kill()
@@ -269,6 +326,37 @@ def test_no_process_outlives_an_interrupted_or_killed_script(tmp_path, number):
     if number == signal.SIGINT:
         assert json.loads(output) == ["interrupted", 8, True]
     wait_until(lambda: not alive(family), 10)
+
+
+FORKING_SCRIPT = """
+import os, pathlib, time
+import estima as es
+optimizer = es.Optimizer(es.Bits(4), checkpoint="run.db")
+if os.fork() == 0:  # as the workers of a process pool are made
+    pathlib.Path(f"{os.getpid()}.pid").touch()
+    time.sleep(60)
+os._exit(0)
+"""
+
+
+def test_a_forked_worker_does_not_keep_the_run_file_of_a_dead_run(tmp_path):
+    subprocess.run([sys.executable, "-c", FORKING_SCRIPT], cwd=tmp_path, check=True)
+    wait_until(lambda: noted(tmp_path))
+    try:
+        with es.Optimizer(es.Bits(4), checkpoint=tmp_path / "run.db"):
+            assert alive(noted(tmp_path))
+    finally:
+        os.kill(*noted(tmp_path), signal.SIGKILL)
+
+
+def test_a_portable_worker_enforces_the_timeout_on_a_process_pool():
+    portable = "import estima; estima.run.workers.process.CAN_FORK = False"
+    with (
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), exec, [portable]) as pool,
+        open_workers(lambda x: time.sleep(x) or "loky" in sys.modules, pool, 0.5) as workers,
+    ):
+        assert isinstance(workers.submit(600).exception(), es.EvaluationTimeout)
+        assert workers.submit(0).result() is True
 
 
 @pytest.mark.parametrize("timeout", [None, 1])

@@ -2,6 +2,7 @@
 
 It forks at once. One half calls the objective. The other, the keeper, runs no user code, so it can
 always act: when the worker ends, the parent disappears or SIGTERM comes, it kills all below it.
+Where there is no fork, `portable` starts `serve_unforked`, and `watcher` is the keeper.
 """
 
 import contextlib
@@ -49,6 +50,26 @@ def work(connection: Connection) -> None:
             with contextlib.suppress(Exception):
                 stream.flush()
         connection.send_bytes(outcome)
+
+
+def serve(connection: Connection) -> None:
+    try:
+        work(connection)
+    except (EOFError, OSError):  # the parent has gone
+        os._exit(0)
+    except SystemExit as stop:  # without waiting for the objective's threads
+        os._exit(stop.code if isinstance(stop.code, int) else 1)
+
+
+def serve_unforked(connection: Connection) -> None:
+    """This worker shares the parent's terminal, and Ctrl-C is for the parent alone."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform == "win32":  # so that the programs which it starts ignore it too
+        import ctypes
+
+        ctypes.windll.kernel32.SetConsoleCtrlHandler(None, True)
+    connection.send_bytes(b"")
+    serve(connection)
 
 
 def keep(worker: int, parent: int) -> int:
@@ -102,13 +123,7 @@ def main(descriptor: int, parent: int) -> None:
         os._exit(keep(worker, parent))
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
     os.set_inheritable(descriptor, False)
-    connection = Connection(descriptor)
-    try:
-        work(connection)
-    except (EOFError, OSError):  # the parent has gone
-        os._exit(0)
-    except SystemExit as stop:  # without waiting for the objective's threads
-        os._exit(stop.code if isinstance(stop.code, int) else 1)
+    serve(Connection(descriptor))
 
 
 if __name__ == "__main__":

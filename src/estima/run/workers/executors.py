@@ -12,7 +12,6 @@ import cloudpickle
 from estima._core.errors import EstimaError, WorkerDied
 from estima.run.workers import hosted
 from estima.run.workers.base import TimedFuture, Workers, cores
-from estima.run.workers.process import check_platform
 from estima.run.workers.shipping import deliver, pack
 
 LINGER_SECONDS = 1.0
@@ -27,8 +26,6 @@ class Borrowed(Workers):
         sizes = (getattr(executor, name, None) for name in ("_max_workers", "num_workers"))
         self.count = next((size for size in sizes if isinstance(size, int) and size > 0), cores())
         self._open: set[Future] = set()
-        if timeout is not None:
-            check_platform()
         if timeout is not None or isinstance(executor, ProcessPoolExecutor):
             _ = self.payload
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from estima._core.errors import WorkerDied
 from estima.run.workers.child import outcome_of
-from estima.run.workers.process import Process, check_platform
+from estima.run.workers.process import Process
 
 
 class Children:
@@ -22,7 +22,6 @@ class Children:
         self.idle: dict[Process, threading.Timer] = {}
 
     def call(self, payload: bytes, timeout: float | None, linger: float, point: bytes) -> bytes:
-        check_platform()
         with self.lock:
             if self.closed:
                 raise WorkerDied("the run has ended")

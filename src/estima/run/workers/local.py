@@ -11,13 +11,12 @@ from typing import Any
 import cloudpickle
 
 from estima.run.workers.base import TimedFuture, Workers
-from estima.run.workers.process import Process, check_platform
+from estima.run.workers.process import Process
 from estima.run.workers.shipping import deliver, pack
 
 
 class Processes(Workers):
     def __init__(self, function: Callable[[Any], Any], count: int, timeout: float | None) -> None:
-        check_platform()
         payload = pack(function)
         self.count, self._closed = count, False
         self._queue: SimpleQueue[tuple[TimedFuture, bytes] | None] = SimpleQueue()

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from multiprocessing.connection import Connection, Pipe
+from typing import Any
 
 from estima._core.errors import EvaluationTimeout, SettingError, WorkerDied
 from estima.run.workers import child
@@ -13,14 +14,26 @@ from estima.run.workers.shipping import unpack
 
 LONGEST_WAIT = 2e6  # seconds; the system counts milliseconds in 32 bits
 EXIT_SECONDS = 1.0
+CAN_FORK = hasattr(os, "fork")
 
 
-def check_platform() -> None:
-    if os.name != "posix":
-        raise SettingError(
-            "worker processes and timeouts need Linux or macOS; "
-            "here, use a ProcessPoolExecutor as workers, with no timeout"
+def _launch() -> tuple[Any, Connection]:
+    """A new worker, with the `poll`, `wait` and `terminate` of a `Popen`, and the line to it."""
+    if not CAN_FORK:
+        from estima.run.workers.portable import WatchedWorker
+
+        worker = WatchedWorker()
+        return worker, worker.connection
+    ours, theirs = Pipe()
+    with theirs:
+        # In a session of its own, Ctrl-C reaches the parent alone.
+        keeper = subprocess.Popen(
+            [sys.executable, "-P", child.__file__, str(theirs.fileno()), str(os.getpid())],
+            stdin=subprocess.DEVNULL,
+            pass_fds=[theirs.fileno()],
+            start_new_session=True,
         )
+    return keeper, ours
 
 
 class Process:
@@ -28,7 +41,7 @@ class Process:
 
     def __init__(self, payload: bytes, timeout: float | None) -> None:
         self.payload, self.timeout = payload, timeout
-        self._running: tuple[subprocess.Popen, Connection] | None = None
+        self._running: tuple[Any, Connection] | None = None
         self._lock, self._killed = threading.Lock(), False
 
     def start(self) -> Connection:
@@ -39,16 +52,7 @@ class Process:
         with self._lock:
             if self._killed:
                 raise WorkerDied("the run has ended")
-            ours, theirs = Pipe()
-            with theirs:
-                # In a session of its own, Ctrl-C reaches the parent alone.
-                keeper = subprocess.Popen(
-                    [sys.executable, "-P", child.__file__, str(theirs.fileno()), str(os.getpid())],
-                    stdin=subprocess.DEVNULL,
-                    pass_fds=[theirs.fileno()],
-                    start_new_session=True,
-                )
-            self._running = keeper, ours
+            self._running = _, ours = _launch()
         try:
             ours.send((sys.path, sys.argv, self.payload, self.timeout is not None))
             loaded = ours.recv_bytes()
