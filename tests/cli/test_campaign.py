@@ -103,7 +103,7 @@ def test_the_manuals_campaign_finds_a_better_loaf():
             write([row | {"score": taste(row)} for row in read(sheet)], sheet)
     assert [*read("monday.csv")[0].values()] == ["3", "0.65", "220", "40", "wheat", "5.0"]
     loaves, best = read("loaves.csv"), shown("bread.db")
-    assert [loaf["baker"] for loaf in loaves[:4]] == ["Ann", "Bo", "Ann", ""]
+    assert [loaf["oven"] for loaf in loaves[:4]] == ["left", "right", "left", ""]
     assert all(int(loaf["heat"]) + 2 * int(loaf["minutes"]) <= 330 for loaf in loaves)
     assert len(loaves) == best["nfev"] == 27
     assert best["fun"] == taste(best["x"]) > 7.5
