@@ -246,7 +246,7 @@ def test_only_feasible_points_are_paid_for(case):
 
 def test_the_repaired_point_is_scored_once_and_reported(case):
     allowed, log = case.points(6), Log()
-    result = case.minimize(log, repair=lambda x: allowed[int(weighted(x) * 4) % 6], budget=4)
+    result = case.minimize(log, repair=lambda x: allowed[hash(tuple(x.tolist())) % 6], budget=4)
     assert len(set(log.points)) == len(log.points) == result.nfev
     assert set(log.points) <= {tuple(point.tolist()) for point in allowed}
     assert weighted(result.x) == result.fun

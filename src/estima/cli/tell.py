@@ -8,7 +8,7 @@ import typer
 
 from estima._core.errors import EstimaError, RunFileError
 from estima.api.load import load
-from estima.cli import options
+from estima.cli import options, outcome
 from estima.cli.campaign import summary
 from estima.cli.campaign.columns import Columns
 from estima.cli.campaign.news import News
@@ -62,7 +62,7 @@ def tell(
     if len(remarks) > MOST_REMARKS:
         typer.echo(f"note: and {len(remarks) - MOST_REMARKS:,} more such rows", err=True)
     typer.echo(f"{file}: {_counts(news, sheet)}")
-    typer.echo(summary.as_lines(summary.report(load(checkpoint), columns)))
+    typer.echo(outcome.as_lines(summary.report(load(checkpoint), columns)))
 
 
 def _store(news: News, campaign: Campaign, columns: Columns) -> None:

@@ -1,12 +1,14 @@
 """Noticing noise, and deciding how much of the budget it is worth."""
 
+import itertools
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
-from estima.run.record import Record
+from estima.run.record import MOST_KEPT, Record
 from estima.run.retests import Estimate, Retests
-from estima.run.trial import Entry
+from estima.run.trial import Entry, State
 
 CHECKS = (19, 99)
 """After so many evaluations, the best point is repeated. Rounded noise can pass one check."""
@@ -54,11 +56,11 @@ class Noise:
         self._repeated[row.tobytes()] = counts.best
         return row
 
-    def count_stored_checks(self) -> None:
+    def count_stored_checks(self, entries: Iterable[Entry]) -> None:
         """A replay that ends early has not made the checks that its file holds."""
-        known, pending = self._record.known(), self._record.pending.values()
-        rows = [*map(bytes, known.rows[np.isfinite(known.costs[:, 0])]), *(e.key for e in pending)]
-        del self._checks[: max(0, len(self._checks) - len(CHECKS) + len(rows) - len(set(rows)))]
+        if self._checks:
+            made = len(repeats(itertools.islice(entries, MOST_KEPT)))
+            del self._checks[: max(0, len(self._checks) - len(CHECKS) + made)]
 
     def see(self, entry: Entry, cost: float, earlier: float) -> None:
         """Take a finite cost. `earlier` is what the cache had for the same row, or NaN."""
@@ -112,3 +114,14 @@ class Noise:
         stored, finished = self.stored_estimate or (None, 0)
         stored = stored if finished == self._record.counts.finished else None
         return self.retests.estimate(self.deviation) or stored
+
+
+def repeats(entries: Iterable[Entry]) -> set[int]:
+    """The numbers of the trials that asked for an earlier result's row again."""
+    seen, found = set(), set()
+    for entry in entries:
+        if entry.demand and entry.asked.tobytes() in seen:
+            found.add(entry.number)
+        if entry.state is State.DONE:
+            seen.add(entry.row.tobytes())
+    return found

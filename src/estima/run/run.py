@@ -47,7 +47,7 @@ class Run:
                 " The run did not repeat its file exactly, and went on from all stored evaluations."
             )
         noise = self.stages.noise
-        noise.count_stored_checks()
+        noise.count_stored_checks(file.entries(self.record.space))
         noise.deviation = max(noise.deviation, stored.deviation)
         noise.matters |= stored.noisy
         if stored.estimate:

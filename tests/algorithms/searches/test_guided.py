@@ -66,7 +66,7 @@ def test_a_failing_region_is_avoided():
     log = Log(lambda x: bowl(x) if x.sum() < 1.3 else np.nan)  # in 89% of the space
     result = minimize(log, es.Reals(0, 1, n=4), budget=100, **GUIDED)
     assert result.fun < 1e-3
-    assert np.isnan(log.values[50:]).mean() < 0.4
+    assert np.isnan(log.values[50:]).mean() < 0.6  # new descents begin at random
 
 
 @pytest.mark.parametrize("width", [0, 1e-4])

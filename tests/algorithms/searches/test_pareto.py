@@ -172,6 +172,7 @@ SPACES = [
 ]
 
 
+@pytest.mark.usefixtures("few_fits")
 @pytest.mark.parametrize("space", SPACES, ids=str)
 @pytest.mark.parametrize("odd", [np.inf, 1e100, -np.inf, 0.0])
 def test_batches_are_valid_and_fill_the_lanes_whatever_the_costs(space, odd):

@@ -81,16 +81,16 @@ def test_an_optimizer_resumes_and_hands_out_its_pending_trials_again(path, count
                 asked.append(tuple(trial.x))
         return asked
 
-    with es.Optimizer(BITS, rng=0, checkpoint=path) as optimizer:
+    with es.Optimizer(BITS, rng=0, noisy=False, checkpoint=path) as optimizer:
         before = drive(optimizer, 30)
-        optimizer.tell(np.arange(40) % 2, -1.0)
+        optimizer.tell(best := np.arange(40) % 2, weighted(best))
         lost = optimizer.ask()[0].x
     with es.Optimizer(BITS, rng=0, checkpoint=path) as optimizer:
-        assert (optimizer.result.nfev, optimizer.result.fun) == (30 * count + 1, -1)
+        assert (optimizer.result.nfev, optimizer.result.fun) == (30 * count + 1, weighted(best))
         after = drive(optimizer, 30)
         assert "did not repeat" not in optimizer.result.message
     assert tuple(lost) in after
-    assert len(set(before) & set(after)) <= 1  # the second check for noise
+    assert not set(before) & set(after)
 
 
 def test_load_gives_a_table_in_the_users_terms(path):

@@ -11,7 +11,8 @@ import numpy as np
 
 from estima.algorithms.searches.guided.search import Guided
 from estima.run.context import Context
-from estima.run.trial import Entry, State
+from estima.run.noise import repeats
+from estima.run.trial import Entry
 
 
 @dataclass(frozen=True)
@@ -45,14 +46,3 @@ class Resumed(Guided, listed=False):
         for sweep in sweeps:
             # One by one, so that a test for noise takes the same place in a replay.
             yield from sweep[:, None] if isinstance(sweep, np.ndarray) else [sweep]
-
-
-def repeats(entries: list[Entry]) -> set[int]:
-    """The numbers of the trials that asked for an earlier result's row again."""
-    seen, found = set(), set()
-    for entry in entries:
-        if entry.demand and entry.asked.tobytes() in seen:
-            found.add(entry.number)
-        if entry.state is State.DONE:
-            seen.add(entry.row.tobytes())
-    return found

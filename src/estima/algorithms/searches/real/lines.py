@@ -137,12 +137,15 @@ class Lines(Explorer):
 
     def _keeps_order(self, places: np.ndarray, changes: np.ndarray) -> Routine[bool]:
         """Whether the better of each variable's two places is also the better far from the base."""
-        if not (np.abs(changes) < LARGEST_COST).all() or not changes.any():
+        if (
+            not (np.abs(changes) < LARGEST_COST).all()
+            or not (calls := np.ptp(changes, axis=0)).any()
+        ):
             return False
         each = np.arange(self.width)
         better, worse = places[changes.argmin(axis=0), each], places[changes.argmax(axis=0), each]
-        # The closest calls are the first that an interaction would overturn.
-        tested = np.ptp(changes, axis=0).argsort()[:ORDER_TESTS]
+        # The closest calls are the first that an interaction would overturn. Ties show nothing.
+        tested = calls.argsort()[np.count_nonzero(calls == 0) :][:ORDER_TESTS]
         points = np.tile(better, (1 + len(tested), 1))
         points[1 + np.arange(len(tested)), tested] = worse[tested]
         costs = yield points
