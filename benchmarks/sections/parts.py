@@ -49,7 +49,7 @@ def without(search):
 PARTS = [
     (
         "Guided search",
-        mock.patch("estima.algorithms.searches.guided.search.MOST_VARIABLES", 0),
+        mock.patch("estima.parts.layout.MOST_VARIABLES", 0),
         "Field score, choices at 200",
         lambda: field(["choices"], most=200),
     ),

@@ -10,10 +10,10 @@ import pytest
 
 import estima as es
 from estima._core.kernel import record_dtype
-from estima.algorithms.searches.guided import search as guided
+from estima.parts import layout
 
 
-@mock.patch.object(guided, "MOST_CELLS", 1_000)  # interpreted, a large fit takes minutes
+@mock.patch.object(layout, "MOST_CELLS", 1_000)  # interpreted, a large fit takes minutes
 def outcomes():
     """Sizes are beyond what the rows' small integer types can count."""
     bits, order = es.Bits(300), es.Permutation(270)

@@ -64,7 +64,7 @@ def test_onemax_and_noise_show_no_interaction(signal, noise, algorithm):
             rng=seed,
         )
         explanation = result.explain()
-        wrong += bool(explanation.interactions) or (not signal and len(explanation.free) < 30)
+        wrong += bool(explanation.interactions) or (not signal and len(explanation.unknown) < 30)
     assert wrong <= 1
 
 
@@ -99,8 +99,10 @@ def test_a_planted_xor_pair_is_found(algorithm, noise):
     explanation = result.explain()
     ((a, b, strength),) = explanation.interactions
     assert (a, b, strength) == (3, 17, pytest.approx(1.5, rel=0.1))
-    assert set(explanation.free) == set(range(20)) - {3, 17}
-    assert explanation.importance[3] == pytest.approx(2.25 / (2 * 2.25 + 10 * 0.25), rel=0.1)
+    assert set(explanation.unknown if noise else explanation.free) == set(range(20)) - {3, 17}
+    # Under noise it is the share of changes to the best point, and else that of the variance.
+    share = 9 / (2 * 9 + 10) if noise else 2.25 / (2 * 2.25 + 10 * 0.25)
+    assert explanation.importance[3] == pytest.approx(share, rel=0.15)
 
 
 SPACE = {

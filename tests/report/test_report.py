@@ -55,7 +55,11 @@ def test_answer_explanation_plots_and_failures(named):
     assert f"<th>&lt;b&gt;</th><td>{result.x['<b>']}</td>" in page
     assert "&lt;b&gt; with $x$" in page
     assert f"{result.failures}&nbsp;×</th><td>ValueError: &lt;i&gt;too large" in page
-    assert titles(page) == ["Convergence", "Importance", "Interactions:", "Marginals", "A"]
+    assert titles(page) == ["Value", "Value", "Value", "Convergence", "Marginals"]
+    headings = ["Answer", "What matters", "Best trials", "The value against each variable"]
+    assert re.findall("<h2>(.*)</h2>", page) == [*headings, "Commonest failures", "The run"]
+    assert "速度" not in "".join(re.findall(r'<img alt="[^"]*"', page))
+    assert "Reals(" not in page
     assert not re.search(r'<[bi]>|<script|<link|src="(?!data:)', page)
 
 
@@ -121,3 +125,26 @@ def test_bad_files_give_one_line_and_no_page(path):
     path.write_text("something else")
     assert "not an Estima run file" in command(path).output
     assert os.listdir(path.parent) == ["run.db"]
+
+
+def test_only_a_web_page_is_written(named, tmp_path):
+    outcome = command(named[1], "--output", tmp_path / "report.pdf")
+    assert (outcome.exit_code, "must end in .html" in outcome.output) == (1, True)
+    assert not os.listdir(tmp_path)
+
+
+def test_a_tuning_run_shows_its_command_its_gain_its_flags_and_its_workers(path, tmp_path):
+    (space := tmp_path / "space.toml").write_text(
+        'f = {type = "flags", items = ["-a", "<b>", "-c"], default = ["-c"]}'
+    )
+    script = 'case "$*" in *-a*) echo 6;; *) echo 8;; esac'
+    words = ["tune", str(space), "--workers", "2", "--not-noisy", "--checkpoint", str(path)]
+    CliRunner().invoke(app, [*words, "--", "sh", "-c", script, "sh", "{f}"])
+    page = html.unescape(source := page_of(path))
+    assert re.search("<pre>sh -c .* sh -a.*</pre>", page)
+    assert "That is 2 (25.0%) better than the start, 8." in page
+    assert '<th>f[-a]</th><td class="number">100.0%' in page
+    assert "<th>Free</th><td>f[<b>], f[-c]</td>" in page
+    assert re.findall('<img alt="(Value[^"]*)"', page) == ["Value against f[-a]"]
+    assert re.search(r"<td>2, busy \d+% of the time", page)
+    assert "<b>" not in source

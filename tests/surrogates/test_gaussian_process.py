@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import estima as es
-from estima.algorithms.parts.layout import Layout
+from estima.parts.layout import Layout
 from estima.surrogates.gaussian_process import CONSTANT, Belief, Prior, Process
 from estima.surrogates.views import Codes, Coordinates
 from estima.surrogates.warps import constraint_warps, cost_warps, unwarped

@@ -6,7 +6,6 @@ from typing import Any
 
 from estima.algorithms.base import Algorithm
 from estima.algorithms.findings import Findings
-from estima.algorithms.parts.layout import KINDS, Layout
 from estima.algorithms.portfolio import Search, share_effort
 from estima.algorithms.searches.annealing import Annealing
 from estima.algorithms.searches.discrete.averaging import Averaging
@@ -20,6 +19,7 @@ from estima.algorithms.searches.real.descents import Descents
 from estima.algorithms.searches.real.lines import Lines
 from estima.algorithms.textbook.pipe import PIPE
 from estima.algorithms.textbook.random_search import RandomSearch
+from estima.parts.layout import KINDS, Layout
 from estima.run.context import Context
 from estima.spaces import Space
 from estima.sweeps.batch import Batch

@@ -186,7 +186,9 @@ class Plan:
         starts += [self.prior.starts] if self.prior else []
         noise = Noise(record, self.noisy, self.budget)
         stages = Stages(context, limits, noise, self._choose, np.vstack(starts) if starts else None)
-        return Run(Driver(stages, cache_room=self.cache_room, lockstep=lockstep), self.target)
+        return Run(
+            Driver(stages, cache_room=self.cache_room, lockstep=lockstep), self.target, self.start
+        )
 
     def _choose(self, context: Context) -> Algorithm:
         named = self.algorithm if "algorithm" in self.given else None

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from estima._core.errors import SettingError
 from estima.cli.output import check_writable
 
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run file.", readable=False)]
@@ -23,5 +24,7 @@ def report(run: Run, output: Output = None) -> None:
     run.stat()  # a missing file is the first thing to say
     output = output or run.with_suffix(".html")
     check_writable(output, run)
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise SettingError(f"a report is a web page, so {output} must end in .html")
     output.write_text(render(run), encoding="utf-8", errors="replace")
     typer.echo(output)

@@ -121,7 +121,7 @@ def tune(
         patterns=patterns,
         timed=score_time,
     )
-    objective.run_facts = {"space_file": described.text}
+    objective.run_facts = {"space_file": described.text, "command": command}
     for module in (naming, program, scores):
         cloudpickle.register_pickle_by_value(module)
     if timeout is None:

@@ -1,122 +1,233 @@
 """From a run's evaluations to its explanation."""
 
-from collections.abc import Callable, Iterator
+import contextlib
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from estima._core.errors import SettingError
+from estima.explain import evidence as rules
+from estima.explain.changes import Change, needed_changes
 from estima.explain.confirmation import confirm
-from estima.explain.effects import Effects
+from estima.explain.effects import Effects, Standing
+from estima.explain.evidence import Evidence
+from estima.explain.experiments import Experiments, Spent
 from estima.explain.explanation import Explanation
+from estima.explain.pairs import Pairs
 from estima.explain.regression import regress
-from estima.spaces import Box, Mapped, Named, Space
+from estima.explain.surrogate import FEWEST, Surrogate
+from estima.explain.variables import Variables, separate_parts
+from estima.parts.layout import KINDS, Layout, is_within_reach
+from estima.spaces import Choice, Space
 
 LARGEST_COST = 1e150
 """Its square still fits a float."""
 MOST_ROWS = 4_096
 MOST_VARIABLES = 100_000
-KINDS = ("bits", "categories", "reals", "integers", "mixed", "permutation", "subset", "composite")
+MOST_REMEMBERED = 2**16
+"""Of the run's trials, the best so many are looked up among the changes to the best."""
+ELITE_SHARE, ELITE, AGREEMENT, CLOSE = 0.05, (3, 50), 0.8, 0.02
+"""A variable is settled where so many of the best trials are within so much of its range."""
+CHANGES_SHARE = 2 / 3
+"""Of a budget, the most that goes to the changes from the start."""
 
 
-def explain(
-    space: Space,
-    rows: np.ndarray,
-    costs: np.ndarray,
-    best: np.ndarray | None,
-    measured: Effects | None,
-    evaluate: Callable[[np.ndarray], float] | None = None,
-    budget: int = 0,
-) -> Explanation:
-    """`measured` holds the effects of terms that are known exactly, if there are any."""
-    genotypes = space.genotypes
-    if genotypes.kind not in KINDS or space.width > MOST_VARIABLES:
+@dataclass(frozen=True)
+class Trials:
+    """A cost is NaN for a trial that failed or was infeasible."""
+
+    space: Space
+    rows: np.ndarray
+    costs: np.ndarray
+    best: np.ndarray | None
+    start: np.ndarray | None
+    noisy: bool
+    sign: float
+    measured: Effects | None
+    """Those of the objective's terms, as far as the run knew them."""
+
+
+def explain(trials: Trials, experiments: Experiments) -> Explanation:
+    if trials.space.kind not in KINDS or trials.space.width > MOST_VARIABLES:
         raise SettingError(
             f"only spaces of up to {MOST_VARIABLES:,} named or numbered variables can be explained"
         )
-    usable = np.flatnonzero(np.abs(costs) < LARGEST_COST)
-    elite = usable[costs[usable].argsort(kind="stable")[: max(3, min(len(usable) // 20, 50))]]
-    rng = np.random.default_rng(0)
-    if len(usable) > MOST_ROWS:  # the first rows lie far apart, and tell the most
-        later = rng.choice(usable[MOST_ROWS // 2 :], MOST_ROWS // 2, replace=False)
-        usable = np.concatenate([usable[: MOST_ROWS // 2], later])
-    leaves = list(_leaves(space, 0))
-    kinds = np.concatenate([_roles(leaf) for leaf, _ in leaves])
-    nfev, basis = 0, "the objective's terms, known or measured exactly."
-    if (effects := measured) is None:
-        samples = _by_variable(leaves, genotypes.to_model(rows[usable]))
-        pairable = kinds != "place"
-        effects, suspects = regress(
-            samples, costs[usable], np.isin(kinds, ["code", "item"]), pairable
+    costs = np.where(np.abs(trials.costs) < LARGEST_COST, trials.costs, np.nan)
+    analysis = _Analysis(replace(trials, costs=costs), experiments)
+    if not experiments.budget or trials.best is None:
+        return analysis.explanation()
+    changes: dict[str, Any] = {}
+    with contextlib.suppress(Spent):
+        if analysis.noisy:
+            experiments.measure_noise(trials.best)
+        experiments.cost(trials.best)
+        if trials.start is not None:
+            experiments.limit = max(int(CHANGES_SHARE * experiments.budget), experiments.nfev + 1)
+            with contextlib.suppress(Spent):
+                changes = analysis.changes()
+            experiments.limit = experiments.budget
+        analysis.probe()
+        analysis.confirm_pairs()
+    analysis.weigh()
+    return replace(analysis.explanation(), **changes)
+
+
+class _Analysis:
+    def __init__(self, trials: Trials, experiments: Experiments) -> None:
+        self._trials, self._experiments = trials, experiments
+        self._variables = variables = Variables(trials.space)
+        rows, costs = trials.rows, trials.costs
+        self._ranked = costs.argsort(kind="stable")[: np.count_nonzero(~np.isnan(costs))]
+        usable = np.sort(self._ranked)
+        if len(usable) > MOST_ROWS:  # the first rows lie far apart, and tell the most
+            later = np.random.default_rng(0).choice(usable[MOST_ROWS // 2 :], MOST_ROWS // 2, False)
+            usable = np.union1d([*usable[: MOST_ROWS // 2], *later], self._ranked[: ELITE[1]])
+        self._usable = usable
+        self.noisy = trials.noisy or Pairs(rows[usable], costs[usable]).show_noise()
+        if not self.noisy and variables.space.width <= rules.MOST_VARIED:
+            near = costs.argsort(kind="stable")[:MOST_REMEMBERED]
+            experiments.known |= zip(map(bytes, rows[near]), costs[near].tolist(), strict=True)
+        self._breaking = np.zeros(variables.space.width, bool)
+        if 0 < len(self._ranked) < len(costs):
+            some = np.flatnonzero(variables.space.contains(rows[:MOST_ROWS]))
+            failed = np.isnan(costs[some]) * 1.0
+            self._breaking = np.array(self._regressed(some, failed)[0].variances) > 0
+        self._effects, self._suspects = (
+            (trials.measured, []) if trials.measured else self._regressed(usable, costs[usable])
         )
-        basis = f"a regression on {len(usable):,} evaluations; a weak effect may have escaped it."
-        if evaluate and budget and not np.isin(kinds, ["place", "item"]).any():
-            effects, nfev = confirm(effects, suspects, rows[usable], evaluate, budget, rng)
-            basis += f" {nfev:,} more tested the pairs."
-    names: Any = space.names
-    shown = np.ones(space.width, bool) if best is None else genotypes.active(best)
-    variances = np.array(effects.variances) * shown
-    matters = variances > 1e-14 * variances.max()
-    shares = variances * matters / (variances.sum() or 1)
-    settled = {}
-    if best is not None and len(elite):
-        samples = _by_variable(leaves, genotypes.to_model(np.vstack([best, rows[elite]])))
-        close = np.abs(samples[1:] - samples[0]) <= np.where(kinds == "number", 0.02, 0)
-        values = [value for leaf, span in leaves for value in _values(leaf, best[span])]
-        settled = {
-            names[i]: values[i] for i in np.flatnonzero(matters & (close.mean(axis=0) >= 0.8))
+        self._surrogate: Surrogate | None = None
+        self.weigh()
+        if not self._evidence.exact and (surrogate := self._fitted_surrogate()):
+            self._surrogate = surrogate
+            self.weigh()
+
+    def _regressed(self, places: np.ndarray, targets: np.ndarray) -> tuple[Effects, list]:
+        roles, samples = self._variables.roles, self._variables.samples(self._trials.rows[places])
+        unordered = np.isin(roles, ["code", "item"])
+        return regress(samples, targets, unordered, roles != "place")
+
+    def _fitted_surrogate(self) -> Surrogate | None:
+        trials, layout, usable = self._trials, Layout(self._variables.space), self._usable
+        varied = len(usable) >= FEWEST and np.ptp(trials.costs[usable]) > 0
+        if not (varied and is_within_reach(layout) and layout.space.width <= rules.MOST_VARIED):
+            return None
+        surrogate = Surrogate(layout, trials.rows[usable], trials.costs[usable], self.noisy)
+        return surrogate if surrogate.informative else None
+
+    def weigh(self) -> None:
+        trials, experiments = self._trials, self._experiments
+        table = trials.rows, trials.costs
+        if experiments.made:
+            rows, costs = zip(*experiments.made, strict=True)
+            table = np.vstack([trials.rows, *rows]), np.append(trials.costs, costs)
+        self._evidence = Evidence(
+            self._variables,
+            table,
+            trials.best,
+            self._effects,
+            self._breaking,
+            self._surrogate,
+            experiments,
+            self.noisy,
+        )
+
+    def probe(self) -> None:
+        """First what is unknown, then what only a model has shown."""
+        evidence, best = self._evidence, self._trials.best
+        assert best is not None
+        order = np.lexsort((-evidence.sizes, evidence.matters))
+        settled = evidence.free | evidence.paired | (evidence.matters & evidence.exact)
+        open_ = order[(self._variables.space.active(best) & ~settled)[order]]
+        self._experiments.probe(self._variables, best, open_.tolist())
+
+    def confirm_pairs(self) -> None:
+        if not self._trials.measured and self._variables.alone.all() and len(self._usable):
+            rows = self._trials.rows[self._usable]
+            self._effects = confirm(self._effects, self._suspects, rows, self._experiments)
+
+    def changes(self) -> dict[str, Any]:
+        trials, variables, sizes = self._trials, self._variables, self._evidence.sizes
+        start, best = trials.start, trials.best
+        assert start is not None
+        assert best is not None
+        parts = sorted(separate_parts(trials.space), key=lambda part: sizes[part[2]].sum())
+        needed = needed_changes(start, best, [span for _, _, span in parts], self._experiments)
+        before, after, found = variables.values(start), variables.values(best), []
+        for index, share in needed.shares.items():
+            at, part, span = parts[index]
+            if span.stop - at == 1 and variables.alone[at]:
+                found.append(Change(variables.names[at], before[at], after[at], share))
+            else:
+                old, new = (part.decode(row[span].astype(part.dtype)) for row in (start, best))
+                found.append(
+                    Change(_name_of(part, trials.space, variables.names[at]), old, new, share)
+                )
+        found.sort(key=lambda change: np.inf if change.share is None else -change.share)
+        return {
+            "changes": found,
+            "x": trials.space.decode(needed.row),
+            "fun": trials.sign * needed.cost,
         }
-    return Explanation(
-        importance={
-            names[i]: float(shares[i]) for i in np.argsort(-shares, kind="stable") if shown[i]
-        },
-        interactions=[
-            (names[a], names[b], size)
-            for a, b, size in sorted(effects.pairs, key=lambda pair: -pair[2])
-            if shown[a] and shown[b]
-        ],
-        settled=settled,
-        free=[names[i] for i in np.flatnonzero(shown & ~matters)],
-        groups=[
-            tuple(names[i] for i in group) for group in effects.groups if shown[[*group]].all()
-        ],
-        basis=basis,
-        nfev=nfev,
-        space=space,
-        names=names,
-    )
+
+    def explanation(self) -> Explanation:
+        trials, variables, evidence = self._trials, self._variables, self._evidence
+        names: Any = variables.names
+        best, shown = trials.best, np.ones(len(names), bool)
+        shown = shown if best is None else variables.space.active(best)
+        matters, free = evidence.matters & shown, evidence.free & shown
+        shares = evidence.sizes * matters / ((evidence.sizes * matters).sum() or 1)
+        order = np.lexsort((-evidence.sizes, free, -shares))
+        pairs = sorted(self._effects.pairs, key=lambda pair: -pair[2])
+        return Explanation(
+            importance={names[i]: float(shares[i]) for i in order[shown[order]]},
+            interactions=[
+                (names[a], names[b], size) for a, b, size in pairs if matters[[a, b]].all()
+            ],
+            settled=self._settled(matters),
+            free=[names[i] for i in np.flatnonzero(free)],
+            unknown=[names[i] for i in order[(shown & ~matters & ~free)[order]]],
+            groups=[
+                tuple(names[i] for i in g) for g in self._effects.groups if matters[[*g]].all()
+            ],
+            basis=self._basis(),
+            nfev=self._experiments.nfev,
+            space=trials.space,
+            names=names,
+        )
+
+    def _settled(self, matters: np.ndarray) -> dict[Any, Any]:
+        trials, variables = self._trials, self._variables
+        elite = self._ranked[: int(np.clip(ELITE_SHARE * len(self._ranked), *ELITE))]
+        if trials.best is None or not len(elite):
+            return {}
+        samples = variables.samples(np.vstack([trials.best, trials.rows[elite]]))
+        close = np.abs(samples[1:] - samples[0]) <= np.where(variables.roles == "number", CLOSE, 0)
+        agreed, values = matters & (close.mean(axis=0) >= AGREEMENT), variables.values(trials.best)
+        return {variables.names[i]: values[i] for i in np.flatnonzero(agreed).tolist()}
+
+    def _basis(self) -> str:
+        evidence, standing = self._evidence, self._effects.standing
+        count, extra = len(self._trials.rows), self._experiments.nfev
+        if standing is Standing.GIVEN:
+            basis = "the objective's terms, as they were given."
+        elif evidence.exact and self._trials.measured:
+            basis = "terms that the run measured, and that predicted all of its last probes."
+        elif evidence.exact:
+            basis = f"a sum of terms that fits {len(self._usable):,} evaluations without error."
+        else:
+            sources = ["the terms measured so far" if self._trials.measured else "a regression"]
+            sources += ["a Gaussian process"] * bool(self._surrogate)
+            sources += ["trials that differ in one variable"] * (not self.noisy)
+            scope = (
+                "changes to the best point" if evidence.local else "effects over the whole space"
+            )
+            basis = f"{count:,} evaluations, through {', '.join(sources)}. Shares are of {scope}."
+        return basis + f" {extra:,} more were made for this." * bool(extra)
 
 
-def _leaves(space: Space, start: int) -> Iterator[tuple[Space, slice]]:
-    if isinstance(space, Mapped):
-        yield from _leaves(space.space, start)
-    elif isinstance(space, Named):
-        for part, span in space.parts.values():
-            yield from _leaves(part, start + span.start)
-    else:
-        yield space, slice(start, start + space.width)
-
-
-def _roles(leaf: Space) -> list[str]:
-    role = (
-        "number"
-        if isinstance(leaf, Box)
-        else {"permutation": "place", "subset": "item"}.get(leaf.kind, "code")
-    )
-    return [role] * leaf.width
-
-
-def _by_variable(leaves: list[tuple[Space, slice]], samples: np.ndarray) -> np.ndarray:
-    """The variables of a permutation are its items, and their values are their places."""
-    samples = samples.astype(np.float32 if samples.dtype.kind == "u" else float)
-    for leaf, span in leaves:
-        if leaf.kind == "permutation":
-            samples[:, span] = samples[:, span].argsort(axis=1)
-    return samples
-
-
-def _values(leaf: Space, row: np.ndarray) -> list[Any]:
-    if leaf.kind in ("permutation", "subset"):
-        return (row.argsort() if leaf.kind == "permutation" else row.astype(int)).tolist()
-    point = leaf.decode(row.astype(leaf.dtype))
-    return [point] if leaf.scalar else point.ravel().tolist()
+def _name_of(part: Space, space: Space, first: Any) -> Any:
+    """Of an order, a subset, shares or a branch, from the name of its first variable."""
+    if part is space:
+        return "x"
+    return first if isinstance(part, Choice) else first[: first.rindex("[")]

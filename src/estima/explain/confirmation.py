@@ -1,11 +1,11 @@
 """Settle a suspected interaction by experiment: change either variable, then both."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from estima.explain.effects import Effects, cliques
+from estima.explain.experiments import Experiments
 from estima.explain.regression import FALSE_ALARM
 
 SQUARES = 4
@@ -18,17 +18,17 @@ def confirm(
     effects: Effects,
     suspects: list[tuple[int, int]],
     rows: np.ndarray,
-    evaluate: Callable[[np.ndarray], float],
-    budget: int,
-    rng: np.random.Generator,
-) -> tuple[Effects, int]:
-    """Test the found pairs, then the suspects, as far as the budget goes; count the calls."""
+    experiments: Experiments,
+) -> Effects:
+    """Test the found pairs, then the suspects, as far as the budget goes."""
     from scipy import stats
 
+    evaluate, budget = experiments.draw, experiments.budget - experiments.nfev
+    rng = np.random.default_rng(0)
     strengths = {(a, b): strength for a, b, strength in effects.pairs}
     tested = [*strengths, *suspects][: max(budget - REPEATS, 0) // (4 * SQUARES)]
     if not tested:
-        return effects, 0
+        return effects
     repeats = np.array([evaluate(rows[0]) for _ in range(REPEATS)])
     noise = np.std(repeats - repeats[0], ddof=1) if np.isfinite(repeats).all() else math.inf
     threshold = stats.f.isf(FALSE_ALARM / len(tested), SQUARES, REPEATS - 1) * 4 * noise**2
@@ -44,7 +44,7 @@ def confirm(
             elif noise == 0:  # under noise, so few squares cannot refute what many rows showed
                 strengths.pop(pair, None)
     pairs = [(a, b, strength) for (a, b), strength in strengths.items()]
-    return Effects(variances.tolist(), pairs, cliques(pairs)), REPEATS + 4 * SQUARES * len(tested)
+    return effects._replace(variances=variances.tolist(), pairs=pairs, groups=cliques(pairs))
 
 
 def _square(rows: np.ndarray, pair: tuple[int, int], rng: np.random.Generator) -> np.ndarray:

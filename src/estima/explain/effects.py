@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,15 @@ import numpy as np
 from estima.solvers.terms import Terms
 
 MOST_GROUP_TABLE = 4_096
+LONG_CLAUSE = 1e-9
+"""A uniform point all but never breaks one, but its variables are not free."""
+
+
+class Standing(StrEnum):
+    PARTIAL = "partial"
+    FITTING = "fitting"
+    """They predicted every evaluation that they were checked on."""
+    GIVEN = "given"
 
 
 class Effects(NamedTuple):
@@ -19,10 +29,11 @@ class Effects(NamedTuple):
     """Two columns, and the standard deviation of what they do only together."""
     groups: list[list[int]]
     """Columns that are worth changing together."""
+    standing: Standing = Standing.PARTIAL
 
 
 def measured_effects(model: Any) -> Effects | None:
-    """The analysis of variance of a model's exact terms, under uniform sampling, if it has any."""
+    """The analysis of variance of a model's terms, under uniform sampling, if it has any."""
     if not isinstance(terms := getattr(model, "terms", None), Terms):
         return None
     counts = terms.cardinalities
@@ -33,7 +44,8 @@ def measured_effects(model: Any) -> Effects | None:
     for factor in range(len(terms)):
         scope = terms.scope(factor)
         if len(scope) > 2 and math.prod(counts[scope].tolist()) > MOST_GROUP_TABLE:
-            continue  # a long clause, which a uniform point all but never breaks
+            together[scope] += LONG_CLAUSE * together.max(initial=1)
+            continue
         table = terms.table(factor).reshape(counts[scope])
         negligible, linked = (1e-9 * np.ptp(table)) ** 2, set()
         for axis, column in enumerate(scope):
@@ -47,7 +59,11 @@ def measured_effects(model: Any) -> Effects | None:
                     linked |= {scope[other], column}
         groups += [sorted(linked)] if linked else []
     variances = [float(main.var() + rest) for main, rest in zip(alone, together, strict=True)]
-    return Effects(variances, [(a, b, math.sqrt(v)) for (a, b), v in pairs.items()], groups)
+    exact = getattr(model, "exact", None)  # only a model that learns its terms has this
+    standing = Standing.GIVEN if exact is None else Standing.FITTING if exact else Standing.PARTIAL
+    return Effects(
+        variances, [(a, b, math.sqrt(v)) for (a, b), v in pairs.items()], groups, standing
+    )
 
 
 def _change(table: np.ndarray, axis: int) -> np.ndarray:

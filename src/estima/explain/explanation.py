@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from estima._core.errors import SettingError
+from estima.explain.changes import Change
 from estima.spaces import Space
 
 SHOWN = 12
@@ -18,13 +19,15 @@ MOST_NEIGHBOURS = 4_096
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
     importance: dict[Any, float]
-    """Each variable's share of the effects found, largest first; all 0 if none was."""
+    """Each variable's share of the effects found, largest first; 0 if it is free or unknown."""
     interactions: list[tuple[Any, Any, float]]
     """Pairs, strongest first, with the typical size of their joint effect on the objective."""
     settled: dict[Any, Any]
     """Variables that matter and on which the best points agree, with their value."""
     free: list[Any]
-    """Variables with no effect that the evaluations could show."""
+    """Variables that were shown not to change the best value, and never changed any other."""
+    unknown: list[Any]
+    """Variables with too little evidence either way, the likeliest to matter first."""
     groups: list[tuple[Any, ...]]
     """Variables that are worth changing together."""
     basis: str
@@ -34,6 +37,12 @@ class Explanation:
     space: Space
     names: Sequence[Any]
     """Of all variables, in the space's order."""
+    changes: list[Change] | None = None
+    """With a budget and a start: the few changes from it that keep the gain, largest first."""
+    x: Any = None
+    """The start with only those changes."""
+    fun: float | None = None
+    """The value of `x`."""
 
     def renamed(self, names: Sequence[Any]) -> "Explanation":
         """The same findings, with these names for the variables in their order."""
@@ -44,6 +53,9 @@ class Explanation:
             interactions=[(new[a], new[b], size) for a, b, size in self.interactions],
             settled={new[name]: value for name, value in self.settled.items()},
             free=[new[name] for name in self.free],
+            unknown=[new[name] for name in self.unknown],
+            changes=self.changes
+            and [c._replace(name=new.get(c.name, c.name)) for c in self.changes],
             groups=[tuple(new[name] for name in group) for group in self.groups],
             names=names,
         )
@@ -68,7 +80,11 @@ class Explanation:
 
     def sections(self) -> dict[str, str]:
         """The heading and text of each finding."""
-        return {
+        needed = {}
+        if self.changes is not None:
+            listed = _listed(list(map(_said, self.changes))) if self.changes else "none"
+            needed["Needed changes"] = f"{listed}; these give {self.fun:.6g}"
+        return needed | {
             "Matter": _listed(
                 [
                     f"{name} ({share:.0%})" if share >= 0.1 else f"{name} ({share:.1%})"
@@ -78,12 +94,10 @@ class Explanation:
             ),
             "Interact": _listed([f"{a} with {b} ({size:.3g})" for a, b, size in self.interactions]),
             "Settled": _listed(
-                [
-                    f"{name} = {value:.6g}" if isinstance(value, float) else f"{name} = {value}"
-                    for name, value in self.settled.items()
-                ]
+                [f"{name} = {_short(value)}" for name, value in self.settled.items()]
             ),
             "Free": _listed(list(map(str, self.free))),
+            "Unknown": _listed(list(map(str, self.unknown))) if self.unknown else "none",
             "Basis": self.basis,
         }
 
@@ -97,6 +111,15 @@ class Explanation:
         )
         # The classes keep a notebook from reading dollar signs as mathematics.
         return f'<table class="tex2jax_ignore mathjax_ignore">{"".join(rows)}</table>'
+
+
+def _said(change: Change) -> str:
+    share = "" if change.share is None else f" ({change.share:.0%} of the gain)"
+    return f"{change.name} from {_short(change.before)} to {_short(change.after)}{share}"
+
+
+def _short(value: Any) -> str:
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
 def _listed(items: list[str]) -> str:

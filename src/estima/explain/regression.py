@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estima.explain.effects import Effects, cliques
+from estima.explain.effects import Effects, Standing, cliques
 
 FALSE_ALARM = 0.01
 """The chance of any false interaction, and of any false main effect."""
@@ -18,6 +18,8 @@ MOST_LEVELS = 32
 CANDIDATES, MOST_ROUNDS = 60, 12
 EXACT = 1e-7
 """Residuals below this share of the costs' deviation are rounding."""
+FITTING, SPARE_ROWS = 1e-5, 20
+"""A fit is taken for the objective with errors so small, on so many more rows than it has terms."""
 
 
 class Column(NamedTuple):
@@ -74,11 +76,12 @@ def regress(
     pairs, suspects = _select_pairs(
         mains, {i: c for i, c in columns.items() if pairable[i]}, targets
     )
-    variances, strengths = _measure(columns, pairs, targets, width)
+    variances, strengths, exact = _measure(columns, pairs, targets, width)
     found = [
         (a, b, float(size * deviation * s)) for (a, b), s in zip(pairs, strengths, strict=True) if s
     ]
-    return Effects(variances.tolist(), found, cliques(found)), suspects
+    standing = Standing.FITTING if exact else Standing.PARTIAL
+    return Effects(variances.tolist(), found, cliques(found), standing), suspects
 
 
 def _most_promising(columns: list[Column], targets: np.ndarray) -> dict[int, Column]:
@@ -156,8 +159,11 @@ def _screen(columns: dict[int, Column], residuals: np.ndarray) -> list[tuple[int
 
 def _measure(
     columns: dict[int, Column], pairs: list[tuple[int, int]], targets: np.ndarray, width: int
-) -> tuple[np.ndarray, list[float]]:
-    """Fit everything at once, drop what is then not significant, and size the rest evenly."""
+) -> tuple[np.ndarray, list[float], bool]:
+    """Fit everything at once, drop what is then not significant, and size the rest evenly.
+
+    Also says whether that rest fits without error.
+    """
     from scipy import stats
 
     blocks = [column.main for column in columns.values()]
@@ -174,6 +180,12 @@ def _measure(
         own, span = weights[start:stop], slice(start, stop)
         ratio = own @ np.linalg.solve(inverse[span, span], own) / len(own) / noise
         fitted.append(own * (stats.f.sf(ratio, len(own), freedom) < FALSE_ALARM / len(blocks)))
+    # Features that move together share their weight, so the significant ones are fitted again.
+    kept = np.concatenate([[True], *(np.full(len(own), own.any()) for own in fitted)])
+    weights = np.zeros(len(kept))
+    weights[kept] = np.linalg.lstsq(features[:, kept], targets, rcond=1e-9)[0]
+    if exact := bool(freedom >= SPARE_ROWS and (targets - features @ weights).std() < FITTING):
+        fitted = [weights[start:stop] for start, stop in itertools.pairwise(edges)]
     curves = {
         i: column.main[column.spread] @ own
         for (i, column), own in zip(columns.items(), fitted, strict=False)
@@ -187,4 +199,4 @@ def _measure(
         variances[[a, b]] += strengths[-1] ** 2
     for index, curve in curves.items():
         variances[index] += curve.var()
-    return variances, strengths
+    return variances, strengths, exact

@@ -10,6 +10,7 @@ from estima.plot.orders import edges as edges
 from estima.plot.orders import positions as positions
 from estima.plot.progress import convergence as convergence
 from estima.plot.progress import marginals as marginals
+from estima.plot.slices import against as against
 from estima.plot.suitability import suitable as suitable
 from estima.plot.tradeoffs import pareto_front as pareto_front
 from estima.plot.trees import linkage_tree as linkage_tree

@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 
+from estima.explain.explanation import Explanation
 from estima.models import OrderPreferences, OrderTree, PositionTable
 from estima.plot import canvas, record
 from estima.plot.canvas import Axes
@@ -64,8 +65,13 @@ def convergence(result: Result, ax: Axes | None = None, *, which: int = 0) -> Ax
     return ax
 
 
-def marginals(result: Result, ax: Axes | None = None) -> Axes:
-    """A stripe for each variable: of the model where its history has that, else of the points."""
+def marginals(
+    result: Result, ax: Axes | None = None, *, explanation: Explanation | None = None
+) -> Axes:
+    """A stripe for each variable: of the model where its history has that, else of the points.
+
+    With an `explanation`, it has that one's names, and leaves out its free variables.
+    """
     require("marginals", result)
     space = result.space.genotypes
     if through_time := _of_models(result):
@@ -76,13 +82,17 @@ def marginals(result: Result, ax: Axes | None = None) -> Axes:
             return canvas.say(canvas.prepared(ax, "Marginals"), "No feasible point was kept")
         title, through_time = "Marginals of the evaluated points", _of_points(result, places)
     times, table = through_time
-    step = -(-table.shape[1] // MOST_VARIABLES)
-    names = result.space.names[: table.shape[1] : step]
+    every, free = (
+        (explanation.names, set(explanation.free)) if explanation else (result.space.names, ())
+    )
+    columns = [at for at in range(table.shape[1]) if every[at] not in free] or [0]
+    columns = columns[:: -(-len(columns) // MOST_VARIABLES)]
+    names = [every[at] for at in columns]
     shown = "" if len(names) == space.width else f" ({len(names):,} of {space.width:,})"
     ax = canvas.prepared(ax, title, across, f"Variable{shown}")
     stripes = np.arange(len(names) + 1) - 0.5
     mesh = ax.pcolormesh(
-        times, stripes, table[:, ::step].T, cmap="RdBu", vmin=0, vmax=1, rasterized=True
+        times, stripes, table[:, columns].T, cmap="RdBu", vmin=0, vmax=1, rasterized=True
     )
     ax.set_ylim(stripes[-1], stripes[0])
     canvas.name_ticks(ax.yaxis, names)

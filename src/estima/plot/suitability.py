@@ -5,19 +5,23 @@ from typing import Any
 import numpy as np
 
 from estima._core.errors import SettingError
-from estima.explain.analysis import KINDS, MOST_VARIABLES
+from estima.explain.analysis import MOST_VARIABLES
 from estima.models import LinkageTree, PrototypeTree
+from estima.parts.layout import KINDS
 from estima.run.result import Result
 from estima.spaces import Box, Ordered
 from estima.spaces.named import leaves
 
 
-def numeric_columns(result: Result) -> list[int]:
+def numeric_columns(result: Result, anywhere: bool = False) -> list[int]:
+    """Those of the best point; or, `anywhere`, of other branches too."""
     space = result.space.genotypes
     if not isinstance(space, Box):
         return []
     fits_an_axis = (space.low < space.high) & (np.maximum(-space.low, space.high) < 1e300)
-    fits_an_axis &= ~space.coded if result.row is None else ~space.coded & space.active(result.row)
+    fits_an_axis &= (
+        ~space.coded if anywhere or result.row is None else ~space.coded & space.active(result.row)
+    )
     for leaf, columns in leaves(space):
         fits_an_axis[columns] &= not isinstance(leaf, Ordered)
     return np.flatnonzero(fits_an_axis).tolist()
@@ -47,6 +51,7 @@ def _needs(result: Result) -> dict[str, tuple[bool, str]]:
         "marginals": (variables, "a space of variables, not of programs"),
         "importance": explained,
         "dependencies": explained,
+        "against": explained,
         "linkage_tree": (tree_of(result.model) is not None, "the model of GOMEA or P3"),
         "normal": (len(numeric_columns(result)) >= 2, "two reals or integers"),
         "positions": orders,

@@ -10,16 +10,20 @@ import numpy as np
 
 from estima import plot
 from estima.api import load
+from estima.explain.explanation import Explanation
+from estima.explain.variables import Variables
 from estima.plot.canvas import label, optional
 from estima.report import pictures
+from estima.report.wording import Wording
 from estima.run.result import Result
 from estima.run.storage.runfile import RunReader
 
 MOST_NAMES = 200
-MOST_NUMBERS = 2_000
 MOST_LETTERS = 100_000
 MOST_FRONT_POINTS = 20
 MOST_DRAWN_OBJECTIVES = 4
+MOST_RANKED, BEST_TRIALS, TRIAL_COLUMNS = 12, 10, 6
+"""Variables in the list of what matters; and the rows and variables of the table of trials."""
 
 
 def render(path: str | os.PathLike) -> str:
@@ -29,42 +33,30 @@ def render(path: str | os.PathLike) -> str:
     result = load(path)
     with contextlib.closing(RunReader(path)) as reader:
         facts = reader.facts
-    suited, several = plot.suitable(result), result.front is not None
-    objectives = range(np.size(result.fun) if suited else 0)
+    suited, wording = plot.suitable(result), Wording(result.space, facts)
     explanations = [
-        result.explain(which=which) if "importance" in suited else None for which in objectives
-    ]
-    sections = [
-        {
-            "heading": f"Objective {which}" if several else "What the run shows",
-            "findings": explanation.sections() if explanation else {},
-            "pictures": list(pictures.of_objective(result, which, explanation))
-            if which < MOST_DRAWN_OBJECTIVES
-            else [],
-        }
-        for which, explanation in enumerate(explanations)
+        result.explain(which=which).renamed(wording.names) if "importance" in suited else None
+        for which in range(np.size(result.fun) if suited else 0)
     ]
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     template = resources.files("estima.report").joinpath("page.html").read_text("utf-8")
+    noisy = bool(facts.get("noisy") or facts.get("state", {}).get("noisy"))
     return environment.from_string(template).render(
         name=label(Path(path).name, 200),
         result=result,
-        value=_value(result, bool(facts.get("noisy") or facts.get("state", {}).get("noisy"))),
-        answer=_answer(result),
-        front=_front(result),
+        value=_value(result, noisy),
+        gain=_gain(result),
+        command=result.x is not None and wording.command(result.x),
+        answer=_answer(result, wording),
+        sections=[_section(result, *pair) for pair in enumerate(explanations) if pair[1]],
+        constraints=_constraints(result),
+        front=_front(result, wording),
+        front_picture=list(pictures.front(result)),
+        search=list(pictures.search(result, explanations[:MOST_DRAWN_OBJECTIVES])),
         run=_run(result, facts),
-        sections=sections,
-        overview=list(pictures.overview(result, next(iter(explanations), None))),
     )
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, np.ndarray):
-        more = f", and {len(value) - MOST_NUMBERS:,} more" if len(value) > MOST_NUMBERS else ""
-        return ", ".join(map(str, value[:MOST_NUMBERS].tolist())) + more
-    return str(value)
 
 
 def _value(result: Result, noisy: bool) -> tuple[str, str]:
@@ -82,32 +74,113 @@ def _value(result: Result, noisy: bool) -> tuple[str, str]:
     return value, f"the {'highest' if result.maximize else 'lowest'} value found"
 
 
-def _answer(result: Result) -> list[tuple[str, str]]:
-    if not isinstance(result.x, dict):
-        name = "The row of x" if result.space.kind == "rows" else "x"
-        return [(name, label(_text(result.x), MOST_LETTERS))]
-    shown = list(result.x.items())[:MOST_NAMES]
-    rows = [(label(name, 80), label(_text(x), MOST_LETTERS // len(shown))) for name, x in shown]
-    rest = len(result.x) - len(shown)
+def _gain(result: Result) -> str:
+    table = result.evaluations
+    if table is None or not len(table) or result.front is not None or not np.isfinite(result.fun):
+        return ""
+    before = table.feasible_values[table.numbers.argmin()]
+    start = "the start" if result.started else "the first trial"
+    if not np.isfinite(before):
+        return f"{start.capitalize()} had no usable value."
+    if not (gain := (result.fun - before) * (1 if result.maximize else -1)):
+        return f"That is no better than {start}."
+    share = f" ({abs(gain / before):.1%})" if min(before, result.fun) > 0 else ""
+    verdict = "better" if gain > 0 else "worse"
+    return f"That is {abs(gain):.6g}{share} {verdict} than {start}, {before:.6g}."
+
+
+def _answer(result: Result, wording: Wording) -> list[tuple[str, str]]:
+    texts = {} if result.x is None else wording.texts(result.x)
+    shown = list(texts.items())[:MOST_NAMES]
+    rows = [(label(name, 80), label(text, MOST_LETTERS // len(shown))) for name, text in shown]
+    rest = len(texts) - len(shown)
     return rows + [("…", f"and {rest:,} more, which estima.load gives")] * bool(rest)
 
 
-def _front(result: Result) -> list[tuple[list[str], str]]:
+def _section(result: Result, which: int, explanation: Any) -> dict[str, Any]:
+    strongest = [name for name, share in explanation.importance.items() if share]
+    findings = explanation.sections()
+    del findings["Matter"]
+    drawn = which < MOST_DRAWN_OBJECTIVES
+    return {
+        "suffix": "" if result.front is None else f": objective {which}",
+        "ranked": [
+            (label(name, 60), explanation.importance[name]) for name in strongest[:MOST_RANKED]
+        ],
+        "more": max(0, len(strongest) - MOST_RANKED),
+        "findings": {
+            key: text for key, text in findings.items() if text not in ("none", "nothing found")
+        },
+        "graph": list(pictures.interactions(result, explanation)) if drawn else [],
+        "trials": _best_trials(result, which, explanation),
+        "slices": list(pictures.slices(result, which, explanation, strongest)) if drawn else [],
+    }
+
+
+def _best_trials(result: Result, which: int, explanation: Explanation) -> list[list[str]]:
+    """A header, and a row for each. Where they differ, the variables that matter most."""
+    table, variables = result.evaluations, Variables(result.space)
+    assert table is not None
+    values = table.feasible_values.reshape(len(table), -1)[:, which]
+    order = (values * (-1 if result.maximize else 1)).argsort(kind="stable")[:BEST_TRIALS]
+    order = order[~np.isnan(values[order])]
+    places = {name: at for at, name in enumerate(explanation.names)}
+    free, varied = set(explanation.free), np.ptp(variables.samples(table.rows[order]), axis=0) > 0
+    names = [name for name in explanation.importance if name not in free]
+    if len(names) > TRIAL_COLUMNS:
+        names = [name for name in names if varied[places[name]]][:TRIAL_COLUMNS]
+    lines = [["Trial", "Value", *(label(name, 30) for name in names)]]
+    for place in order:
+        cells, active = (
+            variables.values(table.rows[place]),
+            variables.space.active(table.rows[place]),
+        )
+        own = [_cell(cells[places[name]]) if active[places[name]] else "" for name in names]
+        lines.append([str(table.numbers[place]), f"{values[place]:.8g}", *own])
+    return lines
+
+
+def _cell(value: Any) -> str:
+    return f"{value:.5g}" if isinstance(value, float) else label(value, 30)
+
+
+def _constraints(result: Result) -> list[tuple[str, str]]:
+    table = result.evaluations
+    assert table is not None
+    rows = [("Before a call", "Points that broke these were not evaluated.")] * result.restricted
+    at_best = np.flatnonzero((table.rows == result.row).all(axis=1))
+    for index, amounts in enumerate(table.constraints.T[:MOST_NAMES]):
+        text = f"Broken in {np.count_nonzero(amounts > 0):,} of {len(amounts):,} trials"
+        answer = f"; {amounts[at_best].mean():.4g} at the answer" if len(at_best) else ""
+        rows.append((f"Constraint {index}", f"{text}{answer}."))
+    if count := np.count_nonzero(~table.feasible):
+        rows.append(("Infeasible", f"{count:,} of the trials cannot be the answer."))
+    return rows
+
+
+def _front(result: Result, wording: Wording) -> list[tuple[list[str], str]]:
     """Evenly spaced points, with both ends."""
     if not (front := result.front):
         return []
-    places = np.linspace(0, len(front) - 1, min(len(front), MOST_FRONT_POINTS)).astype(int)
-    return [
-        ([f"{value:.6g}" for value in front.fun[place]], label(_text(front.x[place]), 160))
-        for place in places
-    ]
+    rows = []
+    for place in np.linspace(0, len(front) - 1, min(len(front), MOST_FRONT_POINTS)).astype(int):
+        point = "; ".join(
+            f"{name} = {text}" for name, text in wording.texts(front.x[place]).items()
+        )
+        rows.append(([f"{value:.6g}" for value in front.fun[place]], label(point, 160)))
+    return rows
 
 
 def _run(result: Result, facts: dict[str, Any]) -> dict[str, str]:
-    return {
+    rows = {
         "Evaluations": f"{result.nfev:,}",
         "Without a usable value": f"{result.failures:,}",
         "Sense": "Maximise" if result.maximize else "Minimise",
-        "Space": label(result.space, 400),
+        "Variables": f"{result.space.width:,}",
         "Algorithm": label(facts.get("algorithm") or "The default", 400),
     }
+    if (state := facts.get("state", {})).get("workers", 0) > 1:
+        rows["Workers"] = (
+            f"{state['workers']:,}, busy {state['busy']:.0%} of the time since the last start"
+        )
+    return rows

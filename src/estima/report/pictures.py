@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 from estima import plot
 from estima.explain.explanation import Explanation
 from estima.plot.canvas import SIZE, optional
-from estima.plot.suitability import numeric_columns
 from estima.run.result import Result
 
 # Text stays text, so the browser finds a font for any script; the salt makes pages repeatable.
 STYLE = {"svg.fonttype": "none", "svg.hashsalt": "estima"}
+MOST_SLICES, SMALL = 6, (3.9, 2.8)
 
 
 class Picture(NamedTuple):
@@ -21,38 +21,39 @@ class Picture(NamedTuple):
     url: str
 
 
-def overview(result: Result, explanation: Explanation | None) -> Iterator[Picture]:
-    """Those that do not belong to one objective."""
-    for name in plot.suitable(result):
-        if name == "normal":
-            yield _picture(name, result, variables=_telling_pair(result, explanation))
-        elif name not in ("convergence", "importance", "dependencies"):
-            yield _picture(name, result)
-
-
-def of_objective(result: Result, which: int, explanation: Explanation | None) -> Iterator[Picture]:
-    yield _picture("convergence", result, which=which)
-    if explanation and any(explanation.importance.values()):
-        yield _picture("importance", result, explanation=explanation)
-    if explanation and explanation.interactions:
+def interactions(result: Result, explanation: Explanation) -> Iterator[Picture]:
+    if len(explanation.interactions) > 1:
         yield _picture("dependencies", result, explanation=explanation)
 
 
-def _telling_pair(result: Result, explanation: Explanation | None) -> Any:
-    """The numbers that interact most, or else those that matter most."""
-    if explanation is None:
-        return None
-    names = result.space.names
-    numeric = {names[column] for column in numeric_columns(result)}
-    pairs = ((a, b) for a, b, _ in explanation.interactions if {a, b} <= numeric)
-    return next(pairs, [name for name in explanation.importance if name in numeric][:2])
+def slices(
+    result: Result, which: int, explanation: Explanation, strongest: list[Any]
+) -> Iterator[Picture]:
+    for name in strongest[:MOST_SLICES]:
+        yield _picture(
+            "against", result, SMALL, variable=name, which=which, explanation=explanation
+        )
 
 
-def _picture(name: str, result: Result, **options: Any) -> Picture:
+def front(result: Result) -> Iterator[Picture]:
+    if "pareto_front" in plot.suitable(result):
+        yield _picture("pareto_front", result)
+
+
+def search(result: Result, explanations: list[Explanation | None]) -> Iterator[Picture]:
+    for which in range(len(explanations)):
+        yield _picture("convergence", result, which=which)
+    suited, first = plot.suitable(result), next(iter(explanations), None)
+    if first and len(first.free) < len(first.names):
+        yield _picture("marginals", result, explanation=first)
+    yield from (_picture(name, result) for name in ("positions", "edges") if name in suited)
+
+
+def _picture(name: str, result: Result, size: Any = SIZE, **options: Any) -> Picture:
     file = io.BytesIO()
     with optional("matplotlib.style").context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = optional("matplotlib.figure").Figure(SIZE, layout="constrained")
+        figure = optional("matplotlib.figure").Figure(size, layout="constrained")
         ax = getattr(plot, name)(result, figure.subplots(), **options)
         figure.savefig(file, format="svg", dpi=130, metadata={"Date": None})
     data = base64.b64encode(file.getvalue()).decode()

@@ -111,6 +111,7 @@ class Parallel:
         self._unsent: deque[Entry] = deque()
         self._running: dict[Future, tuple[Entry, float]] = {}
         self._finished: SimpleQueue[Future] = SimpleQueue()
+        self._clock = time.perf_counter()
 
     def __call__(self) -> None:
         try:
@@ -153,8 +154,19 @@ class Parallel:
         seconds = sum(map(self._tell, finished))
         while not self._finished.empty():
             seconds += self._tell(self._finished.get())
+        self._count_time(seconds)
         self.run.save(now=seconds >= SLOW_SECONDS)
         self.run.interrupts.release()
+
+    def _count_time(self, worked: float) -> None:
+        run, count, before, self._clock = (
+            self.run,
+            self.workers.count,
+            self._clock,
+            time.perf_counter(),
+        )
+        run.workers, run.worked = max(run.workers, count), run.worked + worked
+        run.available += count * (self._clock - before)
 
     def _tell(self, future: Future) -> float:
         entry, sent_at = self._running.pop(future)

@@ -9,14 +9,16 @@ import numpy as np
 
 from estima._core.errors import SettingError, whole_number
 from estima._core.random import Seed
-from estima.explain.analysis import explain
+from estima.explain.analysis import Trials, explain
 from estima.explain.effects import Effects, measured_effects
+from estima.explain.experiments import Experiments
 from estima.explain.explanation import Explanation
 from estima.run.evaluations import Evaluations
 from estima.run.front import Front
 from estima.run.history import History
 from estima.run.limits import Stop
 from estima.run.outcome import Outcome
+from estima.run.rules import Rules
 from estima.run.values import violation_of
 from estima.spaces import Space
 
@@ -55,50 +57,81 @@ class Result:
     row: np.ndarray | None = field(default=None, repr=False)
     """The row of `x`."""
     measured: Effects | None = field(default=None, repr=False)
-    """From a run file: the effects of the terms that the run knew exactly."""
+    """From a run file: the effects of the terms that the run knew."""
     objective: Callable[[Any], Any] | None = field(default=None, repr=False)
     """For `explain`; it is left out of a pickled result."""
+    rules: Rules | None = field(default=None, repr=False)
+    """The constraints and the repair; None in a loaded or pickled result."""
+    restricted: bool = field(default=False, repr=False)
+    """Whether the run had constraints that were checked before a call."""
+    started: bool = field(default=False, repr=False)
+    """Whether its first trial was given as `x0`."""
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"objective": None}
+        return self.__dict__ | {"objective": None, "rules": None}
 
     def explain(
         self,
         budget: int = 0,
         objective: Callable[[Any], Any] | None = None,
         which: int | None = None,
+        *,
+        start: Any = None,
+        constraints: Any = None,
     ) -> Explanation:
-        """Which variables matter, interact, are settled, and are free.
+        """Which variables matter, interact, are settled, are free, and are unknown.
 
-        With a `budget`, up to that many more evaluations test the pairs; pass `objective` if the
-        result came from a file or an `Optimizer`. `which` picks one of several objectives.
+        With a `budget`, up to that many more evaluations find which of the changes from `start`
+        are needed, and then test what is unknown. `start` is the run's first `x0` by default.
+        A result from a file needs its `objective` and `constraints` again, and that of an
+        `Optimizer` an objective. `which` picks one of several objectives.
         """
         assert self.evaluations is not None
-        objective, values, row = (
-            objective or self.objective,
-            self.evaluations.feasible_values,
-            self.row,
+        table, objective, best = self.evaluations, objective or self.objective, self.row
+        rules = (
+            self.rules
+            if self.rules and constraints is None
+            else Rules(self.space, constraints, None)
         )
-        if whole_number("budget", budget, 0) and objective is None:
+        if (budget := whole_number("budget", budget, 0)) and objective is None:
             raise SettingError("this result has no objective to spend a budget on; pass objective=")
+        if budget and self.restricted and not self.rules and constraints is None:
+            raise SettingError("the run had constraints; pass constraints=, or [] to ignore them")
+        if start is not None and not budget:
+            raise SettingError("the changes from a start are found by evaluating; pass budget=")
         sign = -1 if self.maximize else 1
-        if values.ndim == 2:
-            values = values[
-                :, whole_number("which, the objective to explain,", which, 0, values.shape[1] - 1)
+        costs = sign * table.feasible_values
+        if costs.ndim == 2:
+            costs = costs[
+                :, whole_number("which, the objective to explain,", which, 0, costs.shape[1] - 1)
             ]
+            best = None if np.isnan(costs).all() else table.rows[np.nanargmin(costs)]
 
         def evaluate(row: np.ndarray) -> float:
             assert objective
-            self.space.genotypes.settle(row := row.copy())
             outcome = Outcome.of(objective(self.space.decode(row)))
             if outcome.error or violation_of(outcome.constraints):
                 return math.nan
-            return outcome.value if which is None else outcome.value[which]
+            return sign * float(np.ravel(outcome.value)[which or 0 if self.front else 0])
 
-        measured = self.measured or measured_effects(self.model)
-        return explain(
-            self.space, self.evaluations.rows, sign * values, row, measured, evaluate, int(budget)
+        trials = Trials(
+            space=self.space,
+            rows=table.rows,
+            costs=costs,
+            best=best if self.feasible else None,
+            start=self.start_row if start is None else self.space.encode(start),
+            noisy=self.standard_error is not None,
+            sign=sign,
+            measured=self.measured or measured_effects(self.model),
         )
+        return explain(trials, Experiments(evaluate if budget else None, rules.admitted, budget))
+
+    @property
+    def start_row(self) -> np.ndarray | None:
+        """That of the first `x0`, if it was evaluated."""
+        assert self.evaluations is not None
+        first = np.flatnonzero(self.evaluations.numbers == 0)
+        return self.evaluations.rows[first[0]] if self.started and len(first) else None
 
     def sample(self, count: int, rng: Seed = None) -> list[Any]:
         """Draw points from `model`, as the objective would get them."""

@@ -33,6 +33,12 @@ class Rules:
         except SettingError as error:
             raise SettingError(f"repair returned a point outside the space: {error}") from None
 
+    def admitted(self, row: np.ndarray) -> np.ndarray | None:
+        """The row as it would be evaluated, or None if it would not be."""
+        if self.repairs:
+            self.repair(row := row.copy())
+        return None if self.violation(row) else row
+
     def amounts(self, row: np.ndarray) -> np.ndarray:
         """The values of all constraints, side by side."""
         parts = [as_amounts(constraint(self.space.decode(row))) for constraint in self.constraints]

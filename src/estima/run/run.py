@@ -26,15 +26,18 @@ MEASURING_GROWTH = 1.3
 
 
 class Run:
-    def __init__(self, driver: Driver, target: float | None) -> None:
+    def __init__(self, driver: Driver, target: float | None, start: np.ndarray | None) -> None:
         self.driver, self.record, self.stages = driver, driver.record, driver.stages
         self.name = uuid.uuid4().hex
         self.file: RunFile | None = None
         self.interrupts = Interrupts()
         self.cut_short = 0
         """Calls that began and never gave an outcome."""
+        self.workers, self.worked, self.available = 0, 0.0, 0.0
+        """The most workers; their seconds in finished calls, and in all."""
         prior = driver.context.prior
         self._target, self._remarks = target, prior.remark if prior else ""
+        self._started = start is not None and not driver.rules.violation(start[0])
         self._state_at = -math.inf
         self._stored_verdict: tuple[Any, ...] = ()
         self._measured: tuple[int, Effects | None] = 0, None
@@ -109,7 +112,7 @@ class Run:
         model = self.driver.context.model
         if self.stages.reason is Stop.RUNNING:  # a running algorithm goes on changing its model
             model = copy.deepcopy(model)
-        return build_result(self.record, self._status(), model)
+        return replace(build_result(self.record, self._status(), model), rules=self.driver.rules)
 
     def _status(self) -> Status:
         stages, noise = self.stages, self.stages.noise
@@ -121,6 +124,9 @@ class Run:
             cut_short=self.cut_short,
             target=self._target,
             constrained=bool(self.driver.rules.constraints),
+            started=self._started,
+            workers=self.workers,
+            busy=min(self.worked / (self.available or 1), 1),
             noisy=noise.matters,
             deviation=noise.deviation,
             estimate=noise.estimate,

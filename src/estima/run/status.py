@@ -39,6 +39,10 @@ class Status:
     """Calls that began and never gave an outcome."""
     target: float | None = None
     constrained: bool = False
+    started: bool = False
+    workers: int = 0
+    busy: float = 0.0
+    """The share of the workers' time that went to calls, since the run was last opened."""
     noisy: bool = False
     deviation: float = 0.0
     estimate: Estimate | None = None
@@ -108,4 +112,6 @@ def build_result(record: Record, status: Status, model: Any = None) -> Result:
         evaluations=Evaluations.of(record, running=status.reason is Stop.RUNNING),
         row=row,
         measured=status.measured,
+        restricted=status.constrained,
+        started=status.started,
     )

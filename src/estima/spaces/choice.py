@@ -83,6 +83,23 @@ class Choice(Named):
         return [self.decode(row) for row in rows]
 
 
+def flat_values(space: Space, point: Any, name: str = "") -> Any:
+    """A dict's variables by flat dotted names, as a space file has them."""
+    prefix = f"{name}." if name else ""
+    if isinstance(space, Choice):
+        branch, values = point
+        part, _ = space.branches[space.selector.encode(branch).item()]
+        return {name or "branch": branch} | (
+            flat_values(part, values, f"{prefix}{branch}") if part else {}
+        )
+    if not isinstance(space, Named):
+        return {name: point} if name else point
+    parts = (
+        flat_values(part, point[key], f"{prefix}{key}") for key, (part, _) in space.parts.items()
+    )
+    return {inner: value for part in parts for inner, value in part.items()}
+
+
 def _is_empty(values: Any) -> bool:
     return isinstance(values, Mapping) and not values
 

@@ -120,6 +120,10 @@ class Process:
         self.pulls = np.vstack([self.pulls, np.zeros(means.shape)])
         return means
 
+    def left_out_errors(self) -> np.ndarray:
+        """Of predicting each sample from the others, in units of the values' deviation."""
+        return self.pulls / (self._root**2).sum(axis=0)[:, None]
+
     def pulls_for(self, values: np.ndarray) -> np.ndarray:
         """Like `pulls`, for other values at the fitted samples."""
         root = self._root[: len(values), : len(values)]

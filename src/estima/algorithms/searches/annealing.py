@@ -8,7 +8,6 @@ import numpy as np
 
 from estima._core.protocols import Sweep
 from estima._core.random import lane_states
-from estima.algorithms.parts.layout import Layout
 from estima.algorithms.portfolio import (
     Search,
     best_so_far,
@@ -19,6 +18,7 @@ from estima.algorithms.portfolio import (
 )
 from estima.algorithms.searches.guided.search import lead
 from estima.models.permutation.move_effects import MOVES
+from estima.parts.layout import Layout
 from estima.run.context import Context
 from estima.sweeps.anneal import LANE, Anneal, Moves
 from estima.sweeps.batch import Batch

@@ -9,12 +9,11 @@ from typing import Any, Self
 import numpy as np
 
 from estima._core.errors import SettingError
-from estima.algorithms.parts.layout import Layout
-from estima.algorithms.searches.guided.search import is_within_reach
 from estima.api.optimizer import Optimizer
 from estima.cli.campaign.columns import Columns
 from estima.cli.campaign.search import Resumed
 from estima.cli.space_file import parse_space
+from estima.parts.layout import Layout, is_within_reach
 from estima.run.outcome import Outcome
 from estima.run.retests import Retests
 from estima.run.storage.runfile import RunReader, explained

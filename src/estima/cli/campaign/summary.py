@@ -9,7 +9,7 @@ from estima.cli.campaign.columns import Columns, free_names
 from estima.cli.campaign.sheet import DROPPED, FAILED
 from estima.run.result import Result
 from estima.run.trial import State
-from estima.spaces import Choice, Named, Space
+from estima.spaces.choice import flat_values
 from estima.spaces.description import plain
 from estima.spaces.named import qualified
 
@@ -18,7 +18,9 @@ def report(result: Result, columns: Columns | None) -> dict[str, Any]:
     """With the keys of `estima tune --json`, but for the command."""
 
     def values(point: Any) -> Any:
-        return columns.described.values(point) if columns else plain(_named(result.space, point))
+        return (
+            columns.described.values(point) if columns else plain(flat_values(result.space, point))
+        )
 
     assert result.evaluations is not None
     unfinished = result.evaluations.unfinished
@@ -39,7 +41,7 @@ def trial_table(
     def cells(row: np.ndarray) -> dict[str, Any]:
         if columns:
             return columns.cells(row)
-        return _spread(outcome.by_name(plain(_named(result.space, result.space.decode(row)))))
+        return _spread(outcome.by_name(plain(flat_values(result.space, result.space.decode(row)))))
 
     lines: dict[int, tuple[dict[str, Any], list[Any], dict[str, Any]]] = {}
     for place, number in enumerate(trials.numbers.tolist()):
@@ -71,21 +73,6 @@ def score_names(result: Result) -> list[str]:
     assert result.evaluations is not None
     _, *several = result.evaluations.values.shape
     return [qualified("score", place) for place in range(*several)] if several else ["score"]
-
-
-def _named(space: Space, point: Any, name: str = "") -> Any:
-    """A dict's variables by flat dotted names, as a space file has them."""
-    prefix = f"{name}." if name else ""
-    if isinstance(space, Choice):
-        branch, values = point
-        part, _ = space.branches[space.selector.encode(branch).item()]
-        return {name or "branch": branch} | (
-            _named(part, values, f"{prefix}{branch}") if part else {}
-        )
-    if not isinstance(space, Named):
-        return {name: point} if name else point
-    parts = (_named(part, point[key], f"{prefix}{key}") for key, (part, _) in space.parts.items())
-    return {inner: value for part in parts for inner, value in part.items()}
 
 
 def _numbered(name: str, values: list[Any]) -> dict[str, Any]:

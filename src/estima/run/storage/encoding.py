@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from estima.explain.effects import Effects
+from estima.explain.effects import Effects, Standing
 from estima.run.history import Snapshot
 from estima.run.limits import Stop
 from estima.run.outcome import Outcome
@@ -102,5 +102,6 @@ def status_of(data: dict[str, Any], record: Record) -> Status:
     status.history = [Snapshot(nit, nfev, fun, None) for nit, nfev, fun in data.get("history", [])]
     if status.history and (summary := data["model"]["summary"]) is not None:
         status.history[-1] = status.history[-1]._replace(summary=np.array(summary))
-    status.measured = data.get("measured") and Effects(*data["measured"])
+    if measured := data.get("measured"):
+        status.measured = Effects(*measured[:3], *map(Standing, measured[3:]))
     return status

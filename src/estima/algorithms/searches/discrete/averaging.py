@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 
 from estima._core.protocols import Sweep
-from estima.algorithms.parts.layout import Layout
 from estima.algorithms.restarts import Patience, growing
 from estima.algorithms.searches.discrete.group import OnChoices
 from estima.algorithms.textbook.univariate import independent_model
+from estima.parts.layout import Layout
 from estima.run.context import Context
 from estima.sweeps.batch import Batch
 

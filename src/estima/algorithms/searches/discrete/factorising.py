@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from estima._core.protocols import Sweep
-from estima.algorithms.parts.layout import Layout
 from estima.algorithms.portfolio import effort, evaluations_left, has_start
 from estima.algorithms.searches.discrete.additivity import judge
 from estima.algorithms.searches.discrete.group import OnChoices
 from estima.algorithms.searches.discrete.probing import Prober
 from estima.algorithms.searches.guided.search import lead
+from estima.parts.layout import Layout
 from estima.run.context import Context
 from estima.solvers.term_solver import TermSolver
 from estima.surrogates.polynomial import Polynomial

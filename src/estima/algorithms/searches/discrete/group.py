@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from estima._core.protocols import Sweep
-from estima.algorithms.parts.layout import Layout
 from estima.algorithms.portfolio import Search, best_so_far, effort, has_start
 from estima.algorithms.searches.guided.search import lead
+from estima.parts.layout import Layout
 from estima.run.context import Context
 from estima.sweeps.batch import Batch
 from estima.sweeps.embedded import embedded

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from estima._core.protocols import Sweep
-from estima.algorithms.parts.layout import Layout
 from estima.algorithms.portfolio import evaluations_left
 from estima.algorithms.searches.discrete.factorising import Factorising
 from estima.algorithms.searches.discrete.group import OnChoices
 from estima.algorithms.textbook.p3 import Pyramid
+from estima.parts.layout import Layout
 from estima.run.context import Context
 
 TURNS_BETWEEN_ADOPTIONS = 8

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from estima.algorithms.parts.layout import Layout
 from estima.algorithms.searches.guided.outlook import Outlook, Window
 from estima.algorithms.searches.guided.polishing import polished
 from estima.algorithms.searches.guided.region import FIRST_RADIUS, Region, is_outside
 from estima.algorithms.searches.guided.sieve import Sieve
 from estima.algorithms.searches.guided.walls import Walls
 from estima.algorithms.searches.guided.window import ranked, window_of
+from estima.parts.layout import Layout
 from estima.run.context import Context
 from estima.run.record import Known
 

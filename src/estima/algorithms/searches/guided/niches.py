@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estima.algorithms.parts.layout import Layout
 from estima.algorithms.searches.guided.window import ranked
+from estima.parts.layout import Layout
 from estima.run.record import Known
 
 IN_A_ROW = 3

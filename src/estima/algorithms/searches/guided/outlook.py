@@ -6,26 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estima.algorithms.parts.layout import Layout
-from estima.surrogates.gaussian_process import FIRST_VIEW, Belief, Prior, Process
+from estima.parts.layout import Layout
+from estima.parts.process import objective_process, prior_for, view_spreads
+from estima.surrogates.gaussian_process import FIRST_VIEW, Belief, Process
 from estima.surrogates.warps import Warps, constraint_warps, cost_warps, unwarped
 
 FIRST_STEPS = 15
 """Up the likelihood, in the first fit to numbers."""
 
-# The prior, each for a wholly discrete space and for a wholly numeric one.
-DISTANCE = 1.5, 7.5
-"""Between uniform samples, squared, in length scales."""
-NOISE, LINEAR, QUADRATIC = (-4, -10), (0, -12), (-3, -12)
-"""Logarithms of their variances, beside Matérn's of 1."""
-RELEVANCE = 0.5, 2
-"""How far the logarithms of single variables' weights spread."""
-STRIDE = 0.3, 1.0
-WIDTH = 2
 PLAINNESS = 0.2
 """On a discrete space, by how much a warp must raise the log-likelihood of each trial."""
-FEW = 12
-"""Discrete variables spread as numbers do where there are half as many, and less among more."""
 
 
 class Window(NamedTuple):
@@ -57,10 +47,8 @@ class Outlook:
 
     def __init__(self, layout: Layout, noisy: bool) -> None:
         self.layout, self.curiosity = layout, 0.0
-        self._spreads = _spreads(layout)
-        prior = _prior(layout, self._spreads)
-        noise = Belief(-1, 2) if noisy else prior.noise
-        self.objective = Process(layout.views, prior._replace(noise=noise))
+        self._spreads, prior = view_spreads(layout), prior_for(layout)
+        self.objective = objective_process(layout, noisy)
         # Constraints are often sums, and must be known far more exactly than the costs.
         linear = Belief(5, 1.5)
         self._constraints = Process(
@@ -160,39 +148,3 @@ class Outlook:
                 doubts = np.sqrt(variances + process.noise)[:, None] * process.sizes
                 total += log_ndtr(-means / doubts).sum(axis=1)
         return total
-
-
-def _spreads(layout: Layout) -> np.ndarray:
-    """Each view's mean distance between uniform samples, at weights of 1."""
-    samples = layout.uniform(32, np.random.default_rng(0))
-    features = [view.describe(samples) for view in layout.views]
-    pairs = zip(layout.views, features, strict=True)
-    return np.array([view.distances(own, own, np.ones(view.terms)).mean() for view, own in pairs])
-
-
-def _prior(layout: Layout, spreads: np.ndarray) -> Prior:
-    """Numbers are taken to vary smoothly over short distances, and choices to add up roughly."""
-
-    def blend(discrete: float, numeric: float) -> float:
-        return discrete + layout.numeric_share * (numeric - discrete)
-
-    distance = blend(*DISTANCE)  # between uniform samples, squared
-    views, relevances, remaining = [], [], iter(spreads)
-    for part in layout.parts:
-        share = len(part.columns) / layout.variables / len(part.views)
-        for _ in part.views:
-            views.append(Belief(math.log(distance * share / max(next(remaining), 1e-3)), WIDTH))
-            # Among many discrete variables, few trials cannot tell which matter more.
-            relevances.append(
-                RELEVANCE[1]
-                if part is layout.numbers
-                else np.clip(FEW / layout.variables, *RELEVANCE)
-            )
-    return Prior(
-        noise=Belief(blend(*NOISE), 3.5),
-        linear=Belief(blend(*LINEAR), WIDTH),
-        quadratic=Belief(blend(*QUADRATIC), WIDTH),
-        views=views,
-        relevances=relevances,
-        stride=blend(*STRIDE),
-    )

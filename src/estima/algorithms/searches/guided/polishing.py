@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from estima.algorithms.parts.layout import Layout
-from estima.algorithms.parts.numbers import Numbers
 from estima.algorithms.searches.guided.outlook import Outlook, log_improvement
 from estima.algorithms.searches.guided.walls import Plane, Walls
+from estima.parts.layout import Layout
+from estima.parts.numbers import Numbers
 from estima.spaces import Box
 
 STEPS = 10

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estima.algorithms.parts.layout import Layout
 from estima.algorithms.searches.guided.niches import Niche, Niches
+from estima.parts.layout import Layout
 from estima.run.record import Known
 
 FIRST_RADIUS, MOST_RADIUS, LEAST_RADIUS, GROWTH = 0.4, 0.8, 0.005, 1.5

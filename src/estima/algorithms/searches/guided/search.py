@@ -8,17 +8,14 @@ import numpy as np
 from estima._core.errors import SettingError
 from estima.algorithms.base import Algorithm
 from estima.algorithms.findings import Findings
-from estima.algorithms.parts.layout import KINDS, Layout
 from estima.algorithms.portfolio import Search, has_start, horizon
 from estima.algorithms.searches.enumeration import until_enumerated
 from estima.algorithms.searches.guided.guide import Guide
+from estima.parts.layout import KINDS, MOST_CELLS, MOST_VARIABLES, Layout, is_within_reach
 from estima.run.context import Context
 from estima.run.threads import ONE_THREAD
 from estima.spaces import Space
 
-MOST_CELLS = 100_000
-"""Variables times their choices, or items squared. Beyond it, a fit takes too long."""
-MOST_VARIABLES = 5_000
 FITS = 100
 """Up to so many trials, each has a fit of its own. Then a fit serves one more for as many more."""
 MOST_SERVED, HASTY = 64, 5_000
@@ -31,11 +28,6 @@ FRUITLESS_TURN = 50
 """A turn that yields nothing to evaluate costs the time of so many evaluations."""
 STUCK_TURNS, MOST_BLIND = 20, 500
 """After so many turns in a row that bring nothing, up to so many uniform rows follow each."""
-
-
-def is_within_reach(layout: Layout) -> bool:
-    cells = sum(part.neighbours for part in layout.parts)
-    return cells <= MOST_CELLS and layout.space.width <= MOST_VARIABLES
 
 
 def lead(context: Context, layout: Layout) -> float:

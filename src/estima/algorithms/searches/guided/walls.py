@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estima.algorithms.parts.layout import Layout
+from estima.parts.layout import Layout
 from estima.run.rules import Rules
 from estima.run.values import violation_of
 

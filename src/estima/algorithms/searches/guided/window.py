@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from estima.algorithms.parts.layout import Layout
 from estima.algorithms.searches.guided.outlook import Window
+from estima.parts.layout import Layout
 from estima.run.record import Known
 from estima.surrogates.gaussian_process import Process
 

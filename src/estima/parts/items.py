@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from estima.algorithms.parts.base import Part, changes_made, favoured
 from estima.models.discrete.inclusion import Inclusion
+from estima.parts.base import Part, changes_made, favoured
 from estima.spaces import Subset
 from estima.surrogates.views import Coordinates
 from estima.sweeps.moves.items import ItemMoves

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from estima.algorithms.parts.base import Part
 from estima.models.real.conditional_normal import ConditionalNormal
+from estima.parts.base import Part
 from estima.spaces import Box
 from estima.surrogates.views import Coordinates
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from estima._core.kernel import kernel
 from estima._core.random import lane_states, random_below
-from estima.algorithms.parts.base import Part, favoured
 from estima.models.permutation import move_effects as effects
 from estima.models.permutation.order_preferences import OrderPreferences
+from estima.parts.base import Part, favoured
 from estima.spaces import Space
 from estima.surrogates.views import Codes, Coordinates, Flags
 from estima.sweeps.moves.orders import OrderMoves

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from estima.algorithms.parts.base import Part, changes_made, favoured
 from estima.models.discrete.landscape import Landscape
+from estima.parts.base import Part, changes_made, favoured
 from estima.spaces import Space
 from estima.surrogates.views import Codes
 from estima.sweeps.climb import single_changes

@@ -4,16 +4,18 @@ import functools
 
 import numpy as np
 
-from estima.algorithms.parts.base import Part
-from estima.algorithms.parts.choices import Choices
-from estima.algorithms.parts.items import Items
-from estima.algorithms.parts.numbers import Numbers
-from estima.algorithms.parts.orders import Order
+from estima.parts.base import Part
+from estima.parts.choices import Choices
+from estima.parts.items import Items
+from estima.parts.numbers import Numbers
+from estima.parts.orders import Order
 from estima.spaces import Box, Named, Space, Subset
 from estima.spaces.box import Columns
 from estima.spaces.discrete import Codes
 
 KINDS = ("bits", "categories", "reals", "integers", "mixed", "permutation", "subset", "composite")
+MOST_CELLS, MOST_VARIABLES = 100_000, 5_000
+"""Variables times their choices, or items squared; and variables. Beyond, a fit takes too long."""
 BRANCH_SAMPLES = 256
 FEW_CHOICES = 6
 """Beside so few discrete variables, even one number sets the manner of the search."""
@@ -94,3 +96,9 @@ class Layout:
                 cells = part.moves(sample[part.columns], its_slopes, len(chosen), rng)
                 samples[chosen[:, None], part.columns] = cells
         return samples
+
+
+def is_within_reach(layout: Layout) -> bool:
+    """Of a Gaussian process."""
+    cells = sum(part.neighbours for part in layout.parts)
+    return cells <= MOST_CELLS and layout.space.width <= MOST_VARIABLES

@@ -1,0 +1,63 @@
+"""The Gaussian process for a space: what it believes before any trial."""
+
+import math
+
+import numpy as np
+
+from estima.parts.layout import Layout
+from estima.surrogates.gaussian_process import Belief, Prior, Process
+
+# The prior, each for a wholly discrete space and for a wholly numeric one.
+DISTANCE = 1.5, 7.5
+"""Between uniform samples, squared, in length scales."""
+NOISE, LINEAR, QUADRATIC = (-4, -10), (0, -12), (-3, -12)
+"""Logarithms of their variances, beside Matérn's of 1."""
+RELEVANCE = 0.5, 2
+"""How far the logarithms of single variables' weights spread."""
+STRIDE = 0.3, 1.0
+WIDTH = 2
+FEW = 12
+"""Discrete variables spread as numbers do where there are half as many, and less among more."""
+KNOWN_NOISE = Belief(-1, 2)
+"""Once repeated points have shown that there is some."""
+
+
+def objective_process(layout: Layout, noisy: bool) -> Process:
+    prior = prior_for(layout)
+    return Process(layout.views, prior._replace(noise=KNOWN_NOISE) if noisy else prior)
+
+
+def view_spreads(layout: Layout) -> np.ndarray:
+    """Each view's mean distance between uniform samples, at weights of 1."""
+    samples = layout.uniform(32, np.random.default_rng(0))
+    features = [view.describe(samples) for view in layout.views]
+    pairs = zip(layout.views, features, strict=True)
+    return np.array([view.distances(own, own, np.ones(view.terms)).mean() for view, own in pairs])
+
+
+def prior_for(layout: Layout) -> Prior:
+    """Numbers are taken to vary smoothly over short distances, and choices to add up roughly."""
+
+    def blend(discrete: float, numeric: float) -> float:
+        return discrete + layout.numeric_share * (numeric - discrete)
+
+    distance = blend(*DISTANCE)  # between uniform samples, squared
+    views, relevances, remaining = [], [], iter(view_spreads(layout))
+    for part in layout.parts:
+        share = len(part.columns) / layout.variables / len(part.views)
+        for _ in part.views:
+            views.append(Belief(math.log(distance * share / max(next(remaining), 1e-3)), WIDTH))
+            # Among many discrete variables, few trials cannot tell which matter more.
+            relevances.append(
+                RELEVANCE[1]
+                if part is layout.numbers
+                else np.clip(FEW / layout.variables, *RELEVANCE)
+            )
+    return Prior(
+        noise=Belief(blend(*NOISE), 3.5),
+        linear=Belief(blend(*LINEAR), WIDTH),
+        quadratic=Belief(blend(*QUADRATIC), WIDTH),
+        views=views,
+        relevances=relevances,
+        stride=blend(*STRIDE),
+    )
