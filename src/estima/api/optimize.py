@@ -2,15 +2,25 @@
 
 import contextlib
 import functools
+import inspect
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, ParamSpec
 
 import numpy as np
 
 from estima._core.errors import SettingError
+from estima._core.random import Seed
+from estima.api.keywords import (
+    AlgorithmLike,
+    Constraints,
+    NoSuchSetting,
+    PathLike,
+    SpaceLike,
+    Workers,
+)
 from estima.api.known_structure import route
-from estima.api.settings import Plan, Settings
+from estima.api.settings import Plan, keywords_of
 from estima.problems.base import Problem
 from estima.problems.foreign import as_problem
 from estima.run.fast.addresses import addresses_work
@@ -22,23 +32,39 @@ from estima.run.outcome import Outcome
 from estima.run.result import Result
 from estima.run.run import Run
 from estima.run.storage.fingerprint import fingerprint
+from estima.run.trial import Trial
 from estima.run.workers import open_workers
 from estima.spaces import as_space
 
-
-class CallSettings(Settings, total=False):
-    """`Settings`, and how to call the objective."""
-
-    args: tuple[Any, ...]
-    vectorized: bool
-    progress: bool
-    workers: Any
-    timeout: float | None
-    on_error: Literal["raise", "continue"]
+P = ParamSpec("P")
 
 
 def minimize(
-    objective: Callable[..., Any], space: Any = None, **settings: Unpack[CallSettings]
+    objective: Callable[..., Any],
+    space: SpaceLike | None = None,
+    *,
+    algorithm: AlgorithmLike | None = None,
+    budget: float | None = None,
+    target: float | None = None,
+    time_limit: float | None = None,
+    rng: Seed = None,
+    x0: Any = None,
+    prior: Result | PathLike | None = None,
+    constraints: Constraints | None = None,
+    repair: Callable[[Any], Any] | None = None,
+    noisy: bool | None = None,
+    cache: bool | None = None,
+    batch_size: int | None = None,
+    checkpoint: PathLike | None = None,
+    callback: Callable[[Result], Any] | None = None,
+    on_trial: Callable[[Trial], Any] | None = None,
+    args: tuple[Any, ...] = (),
+    vectorized: bool = False,
+    progress: bool = False,
+    workers: Workers | None = None,
+    timeout: float | None = None,
+    on_error: Literal["raise", "continue"] = "raise",
+    **unknown: NoSuchSetting,
 ) -> Result:
     """Search `space` for the point x with the lowest `objective(x, *args)`.
 
@@ -74,18 +100,53 @@ def minimize(
     Ctrl-C returns the best so far. An exception from the objective propagates, with the result so
     far as its attribute `result` and the point as `x`.
     """
-    return _optimize(objective, space, False, settings)
+    return _optimize(objective, space, False, keywords_of(locals(), "objective", "space"))
 
 
+def _with_parameters_of(model: Callable[P, Result]) -> Callable[[Any], Callable[P, Result]]:
+    """For type checkers, and for editors that inspect a running function."""
+
+    def declare(function: Any) -> Callable[P, Result]:
+        function.__signature__ = inspect.signature(model)
+        return function
+
+    return declare
+
+
+@_with_parameters_of(minimize)
 def maximize(
-    objective: Callable[..., Any], space: Any = None, **settings: Unpack[CallSettings]
+    objective: Callable[..., Any], space: SpaceLike | None = None, **settings: Any
 ) -> Result:
     """Search `space` for the point with the highest value. The settings are those of `minimize`."""
     return _optimize(objective, space, True, settings)
 
 
-def solve(problem: Problem, **settings: Unpack[CallSettings]) -> Result:
+def solve(
+    problem: Problem | Callable[..., Any],
+    *,
+    algorithm: AlgorithmLike | None = None,
+    budget: float | None = None,
+    target: float | None = None,
+    time_limit: float | None = None,
+    rng: Seed = None,
+    x0: Any = None,
+    prior: Result | PathLike | None = None,
+    constraints: Constraints | None = None,
+    repair: Callable[[Any], Any] | None = None,
+    noisy: bool | None = None,
+    cache: bool | None = None,
+    batch_size: int | None = None,
+    checkpoint: PathLike | None = None,
+    callback: Callable[[Result], Any] | None = None,
+    on_trial: Callable[[Trial], Any] | None = None,
+    progress: bool = False,
+    workers: Workers | None = None,
+    timeout: float | None = None,
+    on_error: Literal["raise", "continue"] = "raise",
+    **unknown: NoSuchSetting,
+) -> Result:
     """Optimise a problem in its own space and sense. The settings are those of `minimize`."""
+    settings = keywords_of(locals(), "problem")
     if not isinstance(problem := as_problem(problem), Problem):
         raise SettingError(f"solve takes a Problem; for {problem!r} use minimize or maximize")
     return _optimize(problem, None, problem.maximize, settings)

@@ -5,14 +5,16 @@ import math
 import reprlib
 import time
 import weakref
-from collections.abc import Iterable, Iterator
-from typing import Any, Self, Unpack
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Self
 
 import numpy as np
 
 from estima._core.errors import EstimaError, SettingError, whole_number
+from estima._core.random import Seed
+from estima.api.keywords import AlgorithmLike, Constraints, NoSuchSetting, PathLike, SpaceLike
 from estima.api.rounding import rounded_from
-from estima.api.settings import Plan, Settings
+from estima.api.settings import Plan, keywords_of
 from estima.run.outcome import Outcome
 from estima.run.result import Result
 from estima.run.trial import Entry, Trial
@@ -33,7 +35,29 @@ class Optimizer:
     _facts: dict[str, Any] | None = None
     """What a subclass keeps in the run file, beside the settings."""
 
-    def __init__(self, space: Any, *, maximize: bool = False, **settings: Unpack[Settings]) -> None:
+    def __init__(
+        self,
+        space: SpaceLike,
+        *,
+        maximize: bool = False,
+        algorithm: AlgorithmLike | None = None,
+        budget: float | None = None,
+        target: float | None = None,
+        time_limit: float | None = None,
+        rng: Seed = None,
+        x0: Any = None,
+        prior: Result | PathLike | None = None,
+        constraints: Constraints | None = None,
+        repair: Callable[[Any], Any] | None = None,
+        noisy: bool | None = None,
+        cache: bool | None = None,
+        batch_size: int | None = None,
+        checkpoint: PathLike | None = None,
+        callback: Callable[[Result], Any] | None = None,
+        on_trial: Callable[[Trial], Any] | None = None,
+        **unknown: NoSuchSetting,
+    ) -> None:
+        settings = keywords_of(locals(), "self", "space", "maximize")
         plan = Plan(as_space(space), settings, maximize=maximize, by_hand=True)
         self._run = run = plan.open(
             False, {"objective": None, "fingerprint": None} | (self._facts or {})

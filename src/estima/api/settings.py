@@ -2,14 +2,12 @@
 
 import hashlib
 import math
-import os
 from collections.abc import Callable
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 
 from estima._core.errors import SettingError, real_number, whole_number
-from estima._core.random import Seed
 from estima.algorithms.base import ALGORITHMS, Algorithm, advice
 from estima.algorithms.default import Default, default_for
 from estima.algorithms.searches.guided.search import Guided
@@ -22,36 +20,26 @@ from estima.run.limits import Limits
 from estima.run.noise import Noise
 from estima.run.outcome import Outcome
 from estima.run.record import Record
-from estima.run.result import Result
 from estima.run.rules import Rules
 from estima.run.run import Run
 from estima.run.stages import Stages
 from estima.run.storage.resuming import open_run_file
-from estima.run.trial import Trial
 from estima.spaces import Space
 from estima.spaces.description import describe, stable_repr
 
 LAST_RESORT_BUDGET = 10_000_000
 
+SHARED = (
+    *("algorithm", "budget", "target", "time_limit", "rng", "x0", "cache", "batch_size"),
+    *("callback", "on_trial", "constraints", "repair", "noisy", "checkpoint", "prior"),
+)
+"""The keywords of `minimize`, `maximize`, `solve` and `Optimizer` alike."""
 
-class Settings(TypedDict, total=False):
-    """The keywords that `minimize`, `maximize`, `solve` and `Optimizer` share."""
 
-    algorithm: Algorithm | str | None
-    budget: float | None
-    target: float | None
-    time_limit: float | None
-    rng: Seed
-    x0: Any
-    cache: bool | None
-    batch_size: int | None
-    callback: Callable[[Result], Any] | None
-    on_trial: Callable[[Trial], Any] | None
-    constraints: Any
-    repair: Callable[[Any], Any] | None
-    noisy: bool | None
-    checkpoint: str | os.PathLike | None
-    prior: Result | str | os.PathLike | None
+def keywords_of(arguments: dict[str, Any], *others: str) -> dict[str, Any]:
+    """A function's `locals()` at its start, without the `others`, and with its `**unknown`."""
+    named = {name: value for name, value in arguments.items() if name not in others}
+    return named.pop("unknown") | named
 
 
 def as_algorithm(algorithm: Any, space: Space) -> Algorithm:
@@ -91,15 +79,15 @@ class Plan:
     def __init__(
         self,
         space: Space,
-        settings: Settings,
+        settings: dict[str, Any],
         *,
         maximize: bool,
         compiled: bool = False,
         by_hand: bool = False,
         bound: float | None = None,
     ) -> None:
-        if unknown := settings.keys() - Settings.__annotations__.keys():
-            known = ", ".join(Settings.__annotations__)
+        if unknown := settings.keys() - set(SHARED):
+            known = ", ".join(SHARED)
             raise SettingError(f"unknown setting {min(unknown)!r}; the settings include {known}")
         given: dict[str, Any] = {
             name: value for name, value in settings.items() if value is not None

@@ -13,6 +13,8 @@ from estima.parts.numbers import Numbers
 from estima.spaces import Box
 
 STEPS = 10
+MOST_CONSTRAINED = 120
+"""Variables. A step of SLSQP takes time in proportion to their cube: seconds at a thousand."""
 MARGIN, CAUTION = 1e-6, 0.5
 """A constraint is aimed at from so far inside; a modelled one from so many deviations more."""
 
@@ -114,6 +116,8 @@ def _descend(
     if len(normals := normals[normals[:, free].any(axis=1)][:, free] * sizes):
         normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-300
         rules.append({"type": "eq", "fun": lambda u: normals @ u, "jac": lambda u: normals})
+    if rules and len(sizes) > MOST_CONSTRAINED:
+        return start
     if rules:
         method = {"method": "SLSQP", "constraints": rules, "options": {"maxiter": STEPS}}
     bounds = optimize.Bounds(low[free] / sizes, high[free] / sizes)
