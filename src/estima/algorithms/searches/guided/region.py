@@ -12,6 +12,8 @@ FIRST_RADIUS, MOST_RADIUS, LEAST_RADIUS, GROWTH = 0.4, 0.8, 0.005, 1.5
 """Of the trust region for numbers, as a share of each range; much as in TuRBO."""
 LEAST_GAIN = 1e-3
 """A gain below this share of the way from the descent's median to its best widens nothing."""
+PLATEAU = 0.3
+"""Among numbers, a tie with the best shrinks it by this: shorter steps would only tie again."""
 PATIENCE = 100
 """On a discrete space, the centre is the best of so many latest trials."""
 FEWEST_VALUES = 3
@@ -86,6 +88,8 @@ class Region:
             # One round of a batch is one failure, however wide it is.
             shrinking = 0.5 ** (1 / max(4, self._variables / 2, lanes))
             gained = self._is_gain(visit, self.best)
+            if self.best and visit[:2] == self.best[:2] and self._restarts:
+                shrinking = PLATEAU ** (1 / lanes)
             self.radius = min(self.radius * (GROWTH if gained else shrinking), MOST_RADIUS)
         if visit.violation < np.inf:
             self._append(visit)
