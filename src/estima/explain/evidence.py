@@ -14,6 +14,8 @@ MOST_CELLS = 2**22
 """Of the trials in which pairs are sought for every variable."""
 CREDIBLE = 1.5
 """The surrogate shows an effect from so many of its deviations."""
+FEWEST_PREDICTED, TRIALS_FOR_AN_EFFECT = 5, 6
+"""With few trials it spreads one effect over many variables, so only its strongest count."""
 NEGLIGIBLE = 1e-14
 """A share of the largest variance that is only rounding."""
 LEAST_SHARE = 1e-9
@@ -53,6 +55,8 @@ class Evidence:
             )
             self.paired[at] |= changed
             self.predicted[at] = credible
+        most = max(FEWEST_PREDICTED, len(rows) // TRIALS_FOR_AN_EFFECT)
+        self.predicted[(-local * self.predicted).argsort()[most:]] = False
         self.exact = (
             effects.standing is not Standing.PARTIAL
             and not (self.paired & ~modelled & variables.alone).any()
