@@ -111,3 +111,17 @@ def test_a_short_run_names_the_few_numbers_that_matter():
     explanation = minimize(valley, es.Reals(0, 1, n=20), budget=60, rng=0).explain()
     assert list(explanation.importance)[:2] == [4, 7]
     assert not {4, 7, 11} & set(explanation.free)
+
+
+@pytest.mark.parametrize("budget", [1, 8, 9, 13])
+def test_a_small_budget_holds_under_noise(budget):
+    log = Log(lambda x, noise=np.random.default_rng(0): x.sum() + noise.normal())  # noqa: B008
+    result = es.maximize(log, es.Bits(6), x0=np.zeros(6), noisy=True, budget=20, rng=0)
+    assert result.explain(budget=budget).nfev == len(log.points) - 20 == budget
+
+
+def test_a_result_told_before_x0_is_not_taken_for_the_start():
+    optimizer = es.Optimizer(es.Bits(4), x0=[0, 0, 0, 0])
+    optimizer.tell([1, 1, 1, 1], 4)
+    optimizer.tell(optimizer.ask()[0], 0)
+    assert optimizer.result.explain(budget=9, objective=sum).changes is None

@@ -1,6 +1,7 @@
 """From a run's evaluations to its explanation."""
 
 import contextlib
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -63,7 +64,7 @@ def explain(trials: Trials, experiments: Experiments) -> Explanation:
             experiments.measure_noise(trials.best)
         experiments.cost(trials.best)
         if trials.start is not None:
-            experiments.limit = max(int(CHANGES_SHARE * experiments.budget), experiments.nfev + 1)
+            experiments.limit = math.ceil(CHANGES_SHARE * experiments.budget)
             with contextlib.suppress(Spent):
                 changes = analysis.changes()
             experiments.limit = experiments.budget

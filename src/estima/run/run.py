@@ -37,7 +37,7 @@ class Run:
         """The most workers; their seconds in finished calls, and in all."""
         prior = driver.context.prior
         self._target, self._remarks = target, prior.remark if prior else ""
-        self._started = start is not None and not driver.rules.violation(start[0])
+        self._start = None if start is None else start[0]
         self._state_at = -math.inf
         self._stored_verdict: tuple[Any, ...] = ()
         self._measured: tuple[int, Effects | None] = 0, None
@@ -124,7 +124,7 @@ class Run:
             cut_short=self.cut_short,
             target=self._target,
             constrained=bool(self.driver.rules.constraints),
-            started=self._started,
+            started=self._began_at_the_start(),
             workers=self.workers,
             busy=min(self.worked / (self.available or 1), 1),
             noisy=noise.matters,
@@ -132,6 +132,14 @@ class Run:
             estimate=noise.estimate,
             history=stages.history(),
         )
+
+    def _began_at_the_start(self) -> bool:
+        """Not if `x0` was infeasible or repaired, or other results were told before it."""
+        if self._start is None:
+            return False
+        table = self.record.table
+        first = np.flatnonzero(table.trials["number"][: self.record.kept] == 0)
+        return bool(len(first)) and np.array_equal(table.rows[first[0]], self._start)
 
     def _verdict(self) -> tuple[Any, ...]:
         """What `load` cannot tell from the trials, and needs at once to give the right answer."""
