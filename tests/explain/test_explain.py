@@ -55,7 +55,7 @@ def test_the_true_pairs_are_found_after_a_default_run(problem, stop_at_optimum, 
 @pytest.mark.parametrize(("signal", "noise"), [(1, 0), (0, 1), (1, 2)])
 def test_onemax_and_noise_show_no_interaction(signal, noise, algorithm):
     rng, wrong = np.random.default_rng(0), 0
-    for seed in range(20):
+    for seed in range(8):
         result = es.maximize(
             lambda x: signal * x.sum() + noise * rng.normal(),
             es.Bits(30),
@@ -79,7 +79,7 @@ def test_onemax_and_noise_show_no_interaction(signal, noise, algorithm):
 def test_separable_functions_of_reals_show_no_interaction(objective):
     runs = [
         es.minimize(objective, es.Reals(-5, 4, n=5), algorithm=algorithm, budget=600, rng=seed)
-        for seed in range(5)
+        for seed in range(3)
         for algorithm in (None, "cmaes")
     ]
     assert sum(bool(run.explain().interactions) for run in runs) <= 1

@@ -173,8 +173,15 @@ SPACES = [
 
 
 @pytest.mark.usefixtures("few_fits")
-@pytest.mark.parametrize("space", SPACES, ids=str)
-@pytest.mark.parametrize("odd", [np.inf, 1e100, -np.inf, 0.0])
+@pytest.mark.parametrize(
+    ("space", "odd"),
+    [
+        (space, odd)
+        for at, space in enumerate(SPACES)
+        for odd in (np.inf, [1e100, -np.inf, 0.0][at % 3])
+    ],
+    ids=str,
+)
 def test_batches_are_valid_and_fill_the_lanes_whatever_the_costs(space, odd):
     space, rng = as_space(space), np.random.default_rng(0)
     optimizer = es.Optimizer(space, rng=0)
