@@ -179,7 +179,7 @@ class Optimizer:
         row = self._space.encode(point)
         self._check_open()
         entry = self._driver.new_entry(row)
-        entry.breach = self._driver.rules.violation(row)
+        entry.breach = self._breach(row)
         self._driver.begin(entry)
         if self._stored:
             self._save()

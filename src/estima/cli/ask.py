@@ -38,10 +38,6 @@ Budget = Annotated[
     float | None, typer.Option(metavar="N", help="The campaign ends after N results.")
 ]
 Seed = Annotated[int | None, typer.Option(min=0, metavar="N", help="Makes a campaign repeatable.")]
-Noisy = Annotated[
-    bool | None,
-    typer.Option("--noisy/--not-noisy", help="Whether scores vary. By default, two repeats tell."),
-]
 Scores = Annotated[
     list[str] | None,
     typer.Option(
@@ -58,7 +54,7 @@ def ask(
     maximize: Maximize = None,
     budget: Budget = None,
     seed: Seed = None,
-    noisy: Noisy = None,
+    noisy: options.Noisy = None,
     scores: Scores = None,
     decimal: options.WrittenDecimal = None,
 ) -> None:

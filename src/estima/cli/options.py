@@ -53,3 +53,7 @@ Checkpoint = Annotated[
         readable=False,
     ),
 ]
+Noisy = Annotated[
+    bool | None,
+    typer.Option("--noisy/--not-noisy", help="Whether scores vary. By default, two repeats tell."),
+]

@@ -70,13 +70,6 @@ Timeout = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="End a program after this time.")
 ]
 Errors = Annotated[OnError, typer.Option(help="Stop when the program fails, or go on.")]
-Noisy = Annotated[
-    bool | None,
-    typer.Option(
-        "--noisy/--not-noisy",
-        help="Whether scores vary. By default, two repeats tell.",
-    ),
-]
 
 
 def tune(
@@ -95,7 +88,7 @@ def tune(
     batch_size: BatchSize = None,
     timeout: Timeout = None,
     on_error: Errors = OnError.RAISE,
-    noisy: Noisy = None,
+    noisy: options.Noisy = None,
     checkpoint: options.Checkpoint = None,
     prior: options.Prior = None,
     as_json: options.Json = False,

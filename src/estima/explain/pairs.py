@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from estima._core.random import GOLDEN
+
 ROUNDING = 1e-12
 """A relative difference up to this comes from the order of arithmetic."""
-MIXER = np.uint64(0x9E3779B97F4A7C15)
-"""2⁶⁴ over the golden ratio, whose products spread the bits of a hash."""
 
 
 def differ(first: np.ndarray, second: np.ndarray | float) -> np.ndarray:
@@ -41,7 +41,7 @@ class Pairs:
     def _cell_hashes(self, column: int) -> np.ndarray:
         cells = self._rows[:, column].astype(float).view(np.uint64) + np.uint64(column + 1)
         for _ in range(3):
-            cells = (cells ^ (cells >> np.uint64(31))) * MIXER
+            cells = (cells ^ (cells >> np.uint64(31))) * GOLDEN
         return cells
 
 

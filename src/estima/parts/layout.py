@@ -74,6 +74,15 @@ class Layout:
         return self.samples(self.space.sample(count, rng))
 
     @functools.cached_property
+    def spreads(self) -> np.ndarray:
+        """Each view's mean distance between uniform samples, at weights of 1."""
+        samples = self.uniform(32, np.random.default_rng(0))
+        pairs = ((view, view.describe(samples)) for view in self.views)
+        return np.array(
+            [view.distances(own, own, np.ones(view.terms)).mean() for view, own in pairs]
+        )
+
+    @functools.cached_property
     def flat_slopes(self) -> list[np.ndarray]:
         """Slopes that favour no move."""
         sample, still = self.uniform(1, np.random.default_rng(0)), np.zeros(1)

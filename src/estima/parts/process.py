@@ -27,14 +27,6 @@ def objective_process(layout: Layout, noisy: bool) -> Process:
     return Process(layout.views, prior._replace(noise=KNOWN_NOISE) if noisy else prior)
 
 
-def view_spreads(layout: Layout) -> np.ndarray:
-    """Each view's mean distance between uniform samples, at weights of 1."""
-    samples = layout.uniform(32, np.random.default_rng(0))
-    features = [view.describe(samples) for view in layout.views]
-    pairs = zip(layout.views, features, strict=True)
-    return np.array([view.distances(own, own, np.ones(view.terms)).mean() for view, own in pairs])
-
-
 def prior_for(layout: Layout) -> Prior:
     """Numbers are taken to vary smoothly over short distances, and choices to add up roughly."""
 
@@ -42,7 +34,7 @@ def prior_for(layout: Layout) -> Prior:
         return discrete + layout.numeric_share * (numeric - discrete)
 
     distance = blend(*DISTANCE)  # between uniform samples, squared
-    views, relevances, remaining = [], [], iter(view_spreads(layout))
+    views, relevances, remaining = [], [], iter(layout.spreads)
     for part in layout.parts:
         share = len(part.columns) / layout.variables / len(part.views)
         for _ in part.views:

@@ -152,10 +152,8 @@ class Stages:
     def _favourites(self) -> list[np.ndarray]:
         """They may never have been proposed, so the rules have not seen them yet."""
         context, rules = self.context, self.context.rules
-        rows = context.favourites().copy() if context.favourites and context.noisy else ()
-        for row in rows if rules.repairs else ():
-            rules.repair(row)
-        return [row for row in rows if not rules.violation(row)]
+        rows = context.favourites() if context.favourites and context.noisy else ()
+        return [row for row in map(rules.admitted, rows) if row is not None]
 
     def _restart(self) -> None:
         context, known = self.context, self.context.record.known()

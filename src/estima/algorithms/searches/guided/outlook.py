@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from estima.parts.layout import Layout
-from estima.parts.process import objective_process, prior_for, view_spreads
+from estima.parts.process import objective_process, prior_for
 from estima.surrogates.gaussian_process import FIRST_VIEW, Belief, Process
 from estima.surrogates.warps import Warps, constraint_warps, cost_warps, unwarped
 
@@ -47,7 +47,7 @@ class Outlook:
 
     def __init__(self, layout: Layout, noisy: bool) -> None:
         self.layout, self.curiosity = layout, 0.0
-        self._spreads, prior = view_spreads(layout), prior_for(layout)
+        prior = prior_for(layout)
         self.objective = objective_process(layout, noisy)
         # Constraints are often sums, and must be known far more exactly than the costs.
         linear = Belief(5, 1.5)
@@ -88,8 +88,8 @@ class Outlook:
 
     def shares(self) -> np.ndarray:
         """How much each view adds to the distance between two random samples."""
-        logs = self.objective.logs[FIRST_VIEW:][: len(self._spreads)]
-        return self._spreads * np.exp(logs)
+        logs = self.objective.logs[FIRST_VIEW:][: len(self.layout.views)]
+        return self.layout.spreads * np.exp(logs)
 
     def expect(self, samples: np.ndarray) -> None:
         """These are being evaluated, so there is nothing more to learn or to gain near them."""
