@@ -10,6 +10,8 @@ from numba.extending import intrinsic
 
 from estima._core.kernel import kernel
 
+CACHE_LINE = 64
+
 
 def _intrinsic_or(plain: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
     """An intrinsic, which means `plain` under `NUMBA_DISABLE_JIT`."""
@@ -57,6 +59,12 @@ def call_address(_typing: Any, address: Any, returned: Any, arguments: Any) -> A
         return result
 
     return returned.dtype(types.int64, returned, arguments), generate
+
+
+@kernel(forceinline=True)
+def to_cache_line(array: np.ndarray) -> int:
+    """The bytes from an array's start to the next cache line, where stores are twice as fast."""
+    return -np.int64(array.ctypes.data) % CACHE_LINE
 
 
 @kernel(forceinline=True)

@@ -29,9 +29,16 @@ def random_word(states: np.ndarray, lane: int) -> np.uint64:
 
 
 @kernel(forceinline=True)
+def unit_at(state: np.uint64) -> float:
+    """What `random_unit` gives at a state. A loop over states can use vector instructions."""
+    return np.int64(scramble(state) >> np.uint64(11)) * 2.0**-53
+
+
+@kernel(forceinline=True)
 def random_unit(states: np.ndarray, lane: int) -> float:
     """Uniform on [0, 1)."""
-    return np.int64(random_word(states, lane) >> np.uint64(11)) * 2.0**-53
+    states[lane] += GOLDEN
+    return unit_at(states[lane])
 
 
 @kernel(forceinline=True)

@@ -40,7 +40,7 @@ class Evaluations:
         table, kept = record.table, record.kept
         places: Any = slice(kept)
         if record.counts.finished > kept:
-            places = table.trials["order"].argsort(kind="stable")
+            places = table.trials["order"].argsort()
         elif running and kept > len(table.rows) // 2:  # a view of these would be overwritten
             places = np.arange(kept)
         trials, rows = table.trials[:kept], table.rows[:kept]

@@ -26,7 +26,7 @@ class Noise:
 
     def __init__(self, record: Record, declared: bool | None, budget: float) -> None:
         self._record, self._declared = record, declared
-        self._checks = list(CHECKS) if declared is None and budget > CHECKS[0] else []
+        self.checks = list(CHECKS) if declared is None and budget > CHECKS[0] else []
         self.deviation = 0.0
         """As far as repeated points have shown it."""
         self.matters = bool(declared)
@@ -42,25 +42,25 @@ class Noise:
 
     @property
     def unchecked(self) -> bool:
-        return len(self._checks) == len(CHECKS)
+        return len(self.checks) == len(CHECKS)
 
     def check(self, urgent: bool) -> np.ndarray | None:
         """The row to repeat, if a check is left and is due or `urgent`."""
         counts = self._record.counts
-        if not self._checks or not (urgent or counts.issued >= self._checks[0]):
+        if not self.checks or not (urgent or counts.issued >= self.checks[0]):
             return None
         if self.matters or self._record.archive or not math.isfinite(counts.best):
             return None
-        del self._checks[0]
+        del self.checks[0]
         row = self._record.table.best_row.copy()
         self._repeated[row.tobytes()] = counts.best
         return row
 
     def count_stored_checks(self, entries: Iterable[Entry]) -> None:
         """A replay that ends early has not made the checks that its file holds."""
-        if self._checks:
+        if self.checks:
             made = len(repeats(itertools.islice(entries, MOST_KEPT)))
-            del self._checks[: max(0, len(self._checks) - len(CHECKS) + made)]
+            del self.checks[: max(0, len(self.checks) - len(CHECKS) + made)]
 
     def see(self, entry: Entry, cost: float, earlier: float) -> None:
         """Take a finite cost. `earlier` is what the cache had for the same row, or NaN."""

@@ -14,7 +14,7 @@ LONGEST_STREAK = 100_000
 class Outages:
     def __init__(self) -> None:
         self._streak: list[Entry] = []
-        self._suspects: list[Entry] = []
+        self.suspects: list[Entry] = []
         self._retried = False
         self._suspicious = SUSPICIOUS
 
@@ -24,16 +24,16 @@ class Outages:
 
     def retry(self) -> np.ndarray | None:
         """The row that would show whether the last streak was an outage, once."""
-        if not self._suspects or self._retried:
+        if not self.suspects or self._retried:
             return None
         self._retried = True
-        return self._suspects[0].row
+        return self.suspects[0].row
 
     def see(self, entry: Entry) -> list[Entry]:
         """Take a finished trial. Returns the failures that it excuses."""
         assert entry.outcome
-        if self._retried and np.array_equal(entry.row, self._suspects[0].row):
-            suspects, self._suspects, self._retried = self._suspects, [], False
+        if self._retried and np.array_equal(entry.row, self.suspects[0].row):
+            suspects, self.suspects, self._retried = self.suspects, [], False
             if entry.state is State.DONE:
                 return suspects
             self._suspicious *= 2  # so that a region that fails costs few repeats
@@ -42,6 +42,6 @@ class Outages:
                 self._streak.append(entry)
         elif self._streak:
             if self.under_way:
-                self._suspects += self._streak
+                self.suspects += self._streak
             self._streak = []
         return []

@@ -9,7 +9,7 @@ import numpy as np
 from estima._core.errors import ObjectiveError
 from estima._core.kernel import kernel, record_dtype
 from estima._core.machine import copy_into
-from estima._core.random import scramble
+from estima._core.random import unit_at
 from estima.run.front import Archive
 from estima.run.outcome import Outcome
 from estima.run.trial import DONE, FAILED, Entry, State
@@ -259,7 +259,7 @@ def append(
             place = len(rows) - ring + counts.notable % ring
             counts.notable += 1
         else:  # reservoir sampling, with a hash for its dice
-            dice = np.int64(scramble(np.uint64(order)) >> np.uint64(11)) * 2.0**-53
+            dice = unit_at(np.uint64(order))
             place = half + int(dice * (order + 1 - half))
             if place >= len(rows) - ring:
                 return -1

@@ -106,7 +106,7 @@ class Stages:
         for sweep in sweeps:
             self._between_sweeps()
             step = Step(Batch.of(sweep), False) if isinstance(sweep, np.ndarray) else Step(sweep)
-            if not self.limits.reached():
+            if (self.noise.checks or self.outages.suspects) and not self.limits.reached():
                 yield from self._checks(self.noise.unchecked and self._may_outlast(step.sweep))
             if self.restart_due or not (yield step):
                 return False

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from estima._core.errors import SettingError, whole_number
-from estima._core.machine import copy_into
+from estima._core.kernel import kernel
+from estima._core.machine import CACHE_LINE, copy_into, to_cache_line
 from estima.spaces.base import MOST_VARIABLES, Count, Space, counted
 
 MOST_CHOICES = 65_536
@@ -82,9 +83,9 @@ class Bits(Codes):
         return self._shaped(row.astype(self.point_dtype))
 
     def decode_batch(self, rows: np.ndarray) -> np.ndarray:
-        points = np.empty(rows.shape, self.point_dtype)
-        copy_into(points.ravel(), rows.ravel())  # three times as fast as `astype`
-        return self._shaped(points)
+        memory = np.empty(rows.size + CACHE_LINE, self.point_dtype)
+        start = _widen(memory, rows.ravel())
+        return self._shaped(np.ndarray(rows.shape, self.point_dtype, memory, start))
 
 
 class Categories(Codes):
@@ -160,3 +161,11 @@ def _key(choice: Any) -> Any:
     if isinstance(choice, np.generic):
         choice = choice.item()
     return (type(choice), choice if isinstance(choice, str | int | float) else id(choice))
+
+
+@kernel
+def _widen(points: np.ndarray, bits: np.ndarray) -> int:
+    """Several times as fast as `astype`. Returns the byte at which the copy starts."""
+    start = to_cache_line(points)
+    copy_into(points[start // points.itemsize :], bits)
+    return start

@@ -89,9 +89,9 @@ class Generational(Algorithm, listed=False):
         prior = context.prior if context.model is None else None
         if context.model is None:  # after a restart, the last run's model says more
             context.model = model
-        current, wanted = None, population
+        current, wanted, offspring = None, population, replacement.offspring(population)
         while not getattr(model, "converged", False):
-            if sum(len(told.cost) for told in context.inbox) < wanted:
+            if not context.inbox or sum(len(told.cost) for told in context.inbox) < wanted:
                 batch = Batch.of(self.sample(model, wanted, context))
                 yield batch
                 context.inbox.append(batch)
@@ -111,7 +111,7 @@ class Generational(Algorithm, listed=False):
                 if patience.exhausted(best) or (selected > 1 and best == worst):
                     return
             model.fit(context.space.to_model(current.trial.take(chosen, axis=0)))
-            context.model, wanted = model, replacement.offspring(population)
+            context.model, wanted = model, offspring
 
     def sample(self, model: Model, count: int, context: Context) -> np.ndarray:
         return context.space.from_model(model.sample(count, context.rng))

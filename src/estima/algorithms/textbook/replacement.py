@@ -25,7 +25,7 @@ class ReplaceWorst:
         return math.ceil(self.share * population)
 
     def __call__(self, old: Batch, new: Batch, population: int, rng: np.random.Generator) -> Batch:
-        if not (places := population - self.offspring(population)):
+        if self.share == 1 or not (places := population - self.offspring(population)):
             return new
         kept = old.cost.argsort(kind="stable")[:places]
         # Offspring come first and so win ties, which lets a population drift along a plateau.

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from estima._core.errors import whole_number
 from estima._core.kernel import kernel
-from estima._core.random import Seed, lane_states, random_unit
+from estima._core.random import GOLDEN, Seed, lane_states, unit_at
 from estima.models.discrete.margins import margin_for
 from estima.spaces import Bits
 
@@ -72,7 +72,8 @@ def draw_row(
     lane: int,
     row: np.ndarray,
 ) -> None:
-    step = 1 / population
+    step, state = 1 / population, states[lane]
     for bit in range(len(steps)):
         probability = min(max(0.5 + steps[bit] * step, margin), 1 - margin)
-        row[bit] = random_unit(states, lane) < probability
+        row[bit] = unit_at(state + np.uint64(bit + 1) * GOLDEN) < probability
+    states[lane] = state + np.uint64(len(steps)) * GOLDEN

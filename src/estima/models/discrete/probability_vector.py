@@ -1,5 +1,6 @@
 """Independent bits: the model of UMDA and PBIL."""
 
+import math
 from typing import Self
 
 import numpy as np
@@ -7,9 +8,20 @@ from numpy.typing import ArrayLike
 
 from estima._core.errors import SettingError, real_number
 from estima._core.kernel import kernel
-from estima._core.random import Seed, lane_states, random_below, random_unit, random_word
+from estima._core.machine import CACHE_LINE, to_cache_line
+from estima._core.random import GOLDEN, Seed, lane_states, scramble, unit_at
 from estima.models.discrete.margins import margin_for
 from estima.spaces import Bits
+
+CHUNK = 1024
+"""Bits that are drawn together: a constant length leaves the vector loops no remainder."""
+STREAMS = CHUNK // 8
+LEVELS = 2**15
+"""A bit is 1 if 15 random bits, as a number, fall below its level."""
+MOST_HITS = 512
+"""Expected in one count. With many more, its product of uniform numbers would underflow."""
+VECTOR_STEP = 256
+"""The most bytes in one pass of a vector loop. What is left over goes byte by byte."""
 
 
 class ProbabilityVector:
@@ -39,19 +51,19 @@ class ProbabilityVector:
         if len(rows) == 0:
             raise SettingError("fit needs at least one row")
         learned = np.array(self.probabilities, float)
-        ones = np.zeros(width, np.uint32)
-        if _learn(np.ascontiguousarray(rows), ones, self.learning_rate, self.margin, learned) > 1:
+        ones, tally = np.zeros(width), np.empty(width + -width % VECTOR_STEP, np.uint8)
+        if _learn(rows.ravel(), ones, tally, self.learning_rate, self.margin, learned) > 1:
             self._space.check_rows(rows, "the rows to fit")
         self.probabilities = learned
         return self
 
     def sample(self, count: int, rng: Seed = None) -> np.ndarray:
         probabilities = np.asarray(self.probabilities, float)
-        rows = np.empty((count, len(probabilities)), np.uint8)
-        words = np.empty((7, max(16, (len(probabilities) + 31) // 32 * 4)), np.uint64)
-        seed = lane_states(np.random.default_rng(rng), 1)
-        _sample(probabilities, seed, words, words.view(np.uint8).reshape(-1), rows)
-        return rows
+        width, seed = len(probabilities), lane_states(np.random.default_rng(rng), 1)[0]
+        bits = np.empty(count * width + CHUNK + CACHE_LINE, np.uint8)
+        words = np.empty((6 * CHUNK + 2 * width + CACHE_LINE) // 8, np.uint64)
+        start = _sample(probabilities, seed, words, words.view(np.uint16), np.empty(width), bits)
+        return bits[start : start + count * width].reshape(count, width)
 
     def summary(self) -> np.ndarray:
         return self.probabilities
@@ -59,17 +71,28 @@ class ProbabilityVector:
 
 @kernel
 def _learn(
-    rows: np.ndarray, ones: np.ndarray, rate: float, margin: float, probabilities: np.ndarray
+    bits: np.ndarray,
+    ones: np.ndarray,
+    tally: np.ndarray,
+    rate: float,
+    margin: float,
+    probabilities: np.ndarray,
 ) -> int:
     """Returns the OR of all entries, so that checking them needs no pass of its own."""
-    seen = np.uint8(0)
-    for index in range(len(rows)):
-        row = rows[index]
-        for bit in range(len(row)):
-            ones[bit] += row[bit]
-            seen = np.uint8(seen | row[bit])
-    for bit in range(len(ones)):
-        moved = (1 - rate) * probabilities[bit] + rate * (ones[bit] / len(rows))
+    width, seen = len(ones), np.uint8(0)
+    count = len(bits) // width
+    for start in range(0, count, 255):  # counting in bytes is four times as fast
+        for bit in range(len(tally)):
+            tally[bit] = 0
+        for index in range(start, min(start + 255, count)):
+            row = bits[index * width :]  # running on into the next row is faster than stopping
+            for bit in range(min(len(row), len(tally))):
+                tally[bit] += row[bit]
+                seen = np.uint8(seen | row[bit])
+        for bit in range(width):
+            ones[bit] += tally[bit]
+    for bit in range(width):
+        moved = (1 - rate) * probabilities[bit] + rate * (ones[bit] / count)
         probabilities[bit] = min(max(moved, margin), 1 - margin)
     return int(seen)
 
@@ -77,39 +100,82 @@ def _learn(
 @kernel
 def _sample(
     probabilities: np.ndarray,
-    seed: np.ndarray,
+    seed: np.uint64,
     words: np.ndarray,
-    octets: np.ndarray,
-    rows: np.ndarray,
-) -> None:
-    """Compare 15 random bits with a threshold, in loops that use vector instructions.
+    quarters: np.ndarray,
+    rates: np.ndarray,
+    bits: np.ndarray,
+) -> int:
+    """Draw independent bits, row after row, from the returned place in `bits` on.
 
-    The leading byte is fresh, from one xoroshiro128+ stream for every eight columns. The other
-    seven bits matter only when that byte ties, so they come from a random place in a pool.
-    Rounding each threshold up or down at random keeps its probability exact. `words` is scratch
-    space, and `octets` is the same memory as bytes.
+    Each probability is rounded to a level, away from a half. A Poisson process of rare hits, which
+    push a bit the other way, makes it exact. `words` and `rates` are scratch space, and `quarters`
+    is the same memory as `words`.
     """
-    low, high, noise = words[0], words[1], words[2]
-    length = 8 * words.shape[1]
-    draws, pool = octets[2 * length :], octets[3 * length :]
-    coarse, fine = octets[5 * length :], octets[6 * length :]
-    for stream in range(len(noise)):
-        low[stream], high[stream] = random_word(seed, 0), random_word(seed, 0)
-        for half in range(3, 5):
-            words[half, stream] = random_word(seed, 0) & np.uint64(0x7F7F7F7F7F7F7F7F)
-    for bit in range(len(probabilities)):
-        threshold = int(probabilities[bit] * 32768 + random_unit(seed, 0))
-        coarse[bit] = min(threshold >> 7, 255)
-        fine[bit] = threshold - 128 * np.int64(coarse[bit])
-    for index in range(len(rows)):
-        for stream in range(len(noise)):
-            first, second = low[stream], high[stream]
-            noise[stream] = first + second
-            second ^= first
-            turned = (first << np.uint64(24)) | (first >> np.uint64(40))
-            low[stream] = turned ^ second ^ (second << np.uint64(16))
-            high[stream] = (second << np.uint64(37)) | (second >> np.uint64(27))
-        row, ties = rows[index], pool[random_below(seed, 0, length) :]
-        for bit in range(len(row)):
-            tie = (draws[bit] == coarse[bit]) & (ties[bit] < fine[bit])
-            row[bit] = (draws[bit] < coarse[bit]) | tie
+    width, skip, origin = len(probabilities), to_cache_line(words), to_cache_line(bits)
+    words, quarters = words[skip // 8 :], quarters[skip // 2 :]
+    draws, levels = quarters[CHUNK:], quarters[2 * CHUNK :]
+    _round_to_levels(probabilities, levels, rates)
+    for stream in range(2 * STREAMS):
+        words[stream] = scramble(seed + np.uint64(stream) * GOLDEN)
+    size = len(bits) - CHUNK - CACHE_LINE
+    for start in range(0, size, CHUNK):
+        for stream in range(STREAMS):
+            low, high = words[stream], words[STREAMS + stream]
+            words[2 * STREAMS + stream] = low + high
+            low, high = _xoroshiro(low, high)
+            words[3 * STREAMS + stream] = low + high
+            words[stream], words[STREAMS + stream] = _xoroshiro(low, high)
+        chunk, ahead = bits[origin + start :], levels[start % width :]
+        for bit in range(CHUNK):
+            chunk[bit] = np.uint16(draws[bit] >> np.uint16(1)) < ahead[bit]
+    _hit(bits[origin:], size // width, levels, rates, seed + np.uint64(CHUNK) * GOLDEN)
+    return origin
+
+
+@kernel(forceinline=True)
+def _xoroshiro(low: np.uint64, high: np.uint64) -> tuple[np.uint64, np.uint64]:
+    """The next state of xoroshiro128+ (Blackman and Vigna), whose output is their sum."""
+    high ^= low
+    turned = (low << np.uint64(24)) | (low >> np.uint64(40))
+    return turned ^ high ^ (high << np.uint64(16)), (high << np.uint64(37)) | (
+        high >> np.uint64(27)
+    )
+
+
+@kernel(forceinline=True)
+def _hit(
+    bits: np.ndarray,
+    count: int,
+    levels: np.ndarray,
+    rates: np.ndarray,
+    state: np.uint64,
+) -> None:
+    """Count the hits at the highest rate by Knuth's method, place them, and thin them out."""
+    width, most = len(rates), 2.001 / LEVELS  # a level can be missed by under 2 / LEVELS
+    expected = most * count * width
+    while expected > 0:
+        product, least = unit_at(state := state + GOLDEN), math.exp(-min(expected, MOST_HITS))
+        while product > least:
+            bit = np.uint64(np.int64(unit_at(state := state + GOLDEN) * width))
+            spot = unit_at(state := state + GOLDEN) * count
+            taken = (spot - np.int64(spot)) * most < rates[bit]
+            place = np.uint64(np.int64(spot) * width) + bit
+            bits[place] ^= taken & (bits[place] == (levels[bit] >= LEVELS // 2))
+            product *= unit_at(state := state + GOLDEN)
+        expected -= MOST_HITS
+
+
+@kernel(forceinline=True)
+def _round_to_levels(probabilities: np.ndarray, levels: np.ndarray, rates: np.ndarray) -> None:
+    """The levels repeat for a chunk past the row's end."""
+    width = len(probabilities)
+    for bit in range(width):
+        exact = probabilities[bit] * LEVELS
+        level = np.floor(exact) if exact < LEVELS / 2 else np.ceil(exact)
+        levels[bit] = np.uint16(level)
+        miss = abs(exact - level) / max(level, LEVELS - level)
+        rates[bit] = miss * (1 + miss / 2)  # -log(1 - miss) to nine digits; a logarithm is slow
+    beyond = levels[width:]
+    for bit in range(CHUNK):
+        beyond[bit] = levels[bit]

@@ -7,7 +7,7 @@ import numpy as np
 from numba.extending import is_jitted
 
 from estima._core.kernel import kernel
-from estima._core.machine import call_address, copy_into
+from estima._core.machine import CACHE_LINE, call_address, copy_into, to_cache_line
 from estima._core.protocols import Sweep
 from estima.run.fast.addresses import entry_of
 from estima.run.fast.path import FastPath
@@ -18,7 +18,7 @@ from estima.run.values import EXACT_LIMIT, as_number
 from estima.spaces import Space
 
 SECONDS_BETWEEN_PAUSES = 0.01
-ADDRESS, STRETCH, LEFT, CALLING, FRESH = range(5)
+ADDRESS, STRETCH, LEFT, CALLING = range(4)
 """The entries of `Call.state`. The loop pauses after a stretch of evaluations."""
 
 
@@ -42,12 +42,12 @@ def is_compiled(objective: Any, space: Space, args: tuple) -> bool:
 
 def prepare_call(objective: Any, space: Space, args: tuple) -> Call | None:
     """For an objective that `is_compiled`. None where it has to be called through Python."""
-    padded = np.empty(space.width + 64, space.point_dtype)  # aligned stores are twice as fast
-    point = padded[-padded.ctypes.data % 64 // padded.itemsize :][: space.point_width]
+    padded = np.empty(space.width + CACHE_LINE, space.point_dtype)
+    point = padded[to_cache_line(padded) // padded.itemsize :][: space.point_width]
     if (entry := entry_of(objective, (point, *args))) is None:
         return None
     return Call(
-        state=np.array([entry.address, 1, 1, 0, 0]),
+        state=np.array([entry.address, 1, 1, 0]),
         point=point,
         lookup=np.empty(0, point.dtype) if space.lookup is None else space.lookup,
         indices=space.kind == "subset",
@@ -63,12 +63,12 @@ class Compiled(FastPath):
 
     def evaluate(self, sweep: Sweep) -> None:
         """Python takes over in the pauses, for Ctrl-C, the clock and unusual values."""
-        call, state, round_ = self.call, self.call.state, self.round
-        state[FRESH] = True
+        call, state, round_, fresh = self.call, self.call.state, self.round, True
         try:
             while (
-                place := _until_pause(sweep, self.books, round_, call, self.objective.args)
+                place := _until_pause(sweep, self.books, round_, call, self.objective.args, fresh)
             ) >= 0:
+                fresh = False
                 value, now = as_number(call.returned[0]), time.perf_counter()
                 round_.tally[ANSWERED], state[CALLING] = place + 1, 0
                 if self.sign * value <= self.limits.search.target or now >= self.limits.deadline:
@@ -80,15 +80,16 @@ class Compiled(FastPath):
                     state[STRETCH] = state[LEFT] = max(1, min(2 * state[STRETCH], fitting))
                     self.paused_at = now
         finally:
-            self.calling = int(state[CALLING])
+            self.calling = state.item(CALLING)
 
 
 @kernel
-def _until_pause(sweep: Sweep, books: Books, round_: Round, call: Call, args: tuple) -> int:
+def _until_pause(
+    sweep: Sweep, books: Books, round_: Round, call: Call, args: tuple, fresh: bool
+) -> int:
     """Returns the place in the queue of the value that caused the pause, or -1 at the end."""
     sign, target, state = books.sign, books.bounds[0].target, call.state
-    if state[FRESH]:
-        state[FRESH] = False
+    if fresh:
         clear(round_, len(sweep.trial))
     while True:
         for place in range(round_.tally[ANSWERED], round_.tally[QUEUED]):

@@ -3,6 +3,9 @@
 import math
 from abc import ABC, abstractmethod
 from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
 
 from estima._core.protocols import Sweep
 from estima.run.fast.rounds import ANSWERED, QUEUED, READY, Books, Round, keep_answer
@@ -11,6 +14,7 @@ from estima.run.loops import Objective, blame
 from estima.run.outcome import Outcome
 from estima.run.run import Run
 from estima.run.stages import Step
+from estima.sweeps.batch import Batch
 
 
 class FastPath(ABC):
@@ -32,11 +36,11 @@ class FastPath(ABC):
         """
 
     def __call__(self) -> bool:
-        driver = self.run.driver
+        driver, noise = self.run.driver, self.run.stages.noise
         if driver.lanes and not driver.lanes.finished:
             return True
         while step := driver.next_step():
-            if step.repeats or driver.stages.noise.unweighed:
+            if step.repeats or noise.unweighed:
                 driver.lanes = Lanes(step)
                 return True
             if len(step.sweep.trial) > len(self.round.queue):
@@ -53,11 +57,13 @@ class FastPath(ABC):
             if outcomes:
                 self._hand_back(step, outcomes)
                 return False
-            if self.round.tally[QUEUED]:
+            _, queued, ready = self.round.tally.tolist()
+            if queued:
                 self._leave_round(step.sweep)
-            elif not self.round.tally[READY]:
+            elif not ready:
                 driver.complete_step()
-            driver.heed_noise()
+            if noise.deviation:
+                driver.heed_noise()
         return False
 
     def progress(self) -> tuple[int, float]:
@@ -66,6 +72,13 @@ class FastPath(ABC):
         costs = [cost for cost in (counts.best, *(self.sign * values)) if not math.isnan(cost)]
         best = math.nan if self.run.record.archive else self.sign * min(costs, default=math.nan)
         return counts.finished + len(values), best
+
+    def queued_rows(self, sweep: Sweep, count: int, step: int) -> Iterator[np.ndarray]:
+        """In blocks of `step`."""
+        rows, lanes = sweep.trial, self.round.queue[:count]
+        whole = count == len(rows) and type(sweep) is Batch  # all rows, and in their order
+        for start in range(0, count, step):
+            yield rows[start : start + step] if whole else rows.take(lanes[start : start + step], 0)
 
     def _books(self) -> Books:
         run = self.run

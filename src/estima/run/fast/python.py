@@ -53,7 +53,7 @@ class PointByPoint(FastPath):
         for count in rounds(sweep, self.books, self.round):
             if count == 0:
                 break
-            points = (decode(rows[queue[0]]),) if count == 1 else self._many_points(rows, count)
+            points = (decode(rows[queue[0]]),) if count == 1 else self._many_points(sweep, count)
             if timed:
                 deadline, start = deadline or self.limits.deadline, perf_counter()
             for place, point in enumerate(points):
@@ -76,12 +76,12 @@ class PointByPoint(FastPath):
             del point, points  # a huge point must be freed before the next is made
         return None
 
-    def _many_points(self, rows: np.ndarray, count: int) -> Iterable[Any]:
-        space, lanes = self.space, self.round.queue[:count]
+    def _many_points(self, sweep: Sweep, count: int) -> Iterable[Any]:
+        space = self.space
         if space.point_dtype is None:
-            return (space.decode(rows[lane]) for lane in lanes.tolist())
+            return (space.decode(sweep.trial[lane]) for lane in self.round.queue[:count].tolist())
         step = max(1, BLOCK_NUMBERS // space.width)
-        blocks = (rows.take(lanes[start : start + step], axis=0) for start in range(0, count, step))
+        blocks = self.queued_rows(sweep, count, step)
         return itertools.chain.from_iterable(map(space.decode_batch, blocks))
 
 
@@ -91,7 +91,7 @@ class Vectorised(FastPath):
         for count in rounds(sweep, self.books, round_):
             if count == 0:
                 break
-            points = self.space.decode_batch(sweep.trial.take(round_.queue[:count], axis=0))
+            points = self.space.decode_batch(next(self.queued_rows(sweep, count, count)))
             self.calling, deadline, start = count, self.limits.deadline, perf_counter()
             values = split_values(objective.function(points, *objective.args), count)
             round_.seconds[:count] = ((now := perf_counter()) - start) / count
@@ -109,5 +109,7 @@ class Vectorised(FastPath):
 def _are_exact(values: np.ndarray) -> bool:
     """Whether they are one number for each point, each of which a float can hold."""
     kind = values.dtype.kind
-    whole = kind in "iu" and np.abs(values, dtype=float).max(initial=0) < EXACT_LIMIT
-    return values.size == len(values) and (kind in "bf" or bool(whole))
+    if values.size != len(values) or kind not in "iu":
+        return values.size == len(values) and kind in "bf"
+    floats = values.astype(float).ravel()
+    return bool(floats.dot(floats) < EXACT_LIMIT**2)  # quicker than the largest, and enough

@@ -23,6 +23,8 @@ SECONDS_BETWEEN_SYNCS = 1.0
 """A write survives a kill at once, and a power cut after the next sync."""
 MOST_UNWRITTEN_BYTES = 2**22
 BYTES_BESIDE_A_ROW = 400
+MOST_READ_AT_ONCE = 256
+"""More would live long enough to set off full garbage collections."""
 BUSY_SECONDS = 60
 
 
@@ -122,7 +124,7 @@ class RunReader:
         with explained(self.path, "read"):
             order = "" if self.format == 1 else " ORDER BY number"
             cursor = self.connection.execute(f"SELECT * FROM {self._trials}{order}")
-            while lines := cursor.fetchmany(self._most_at_once):
+            while lines := cursor.fetchmany(min(self._most_at_once, MOST_READ_AT_ONCE)):
                 yield from entries_of(lines, space)
 
     def status(self, record: Record) -> Status:
