@@ -10,7 +10,7 @@ import numpy as np
 import estima as es
 from benchmarks.measure import peer, print_table
 
-SEEDS = 5
+SEEDS = 11
 
 
 class Case(NamedTuple):

@@ -33,6 +33,8 @@ def prior_for(layout: Layout) -> Prior:
     def blend(discrete: float, numeric: float) -> float:
         return discrete + layout.numeric_share * (numeric - discrete)
 
+    # Whole numbers, like choices, usually change a value in jumps.
+    smooth = np.count_nonzero(~layout.numbers.space.whole) if layout.numbers else 0
     distance = blend(*DISTANCE)  # between uniform samples, squared
     views, relevances, remaining = [], [], iter(layout.spreads)
     for part in layout.parts:
@@ -46,7 +48,7 @@ def prior_for(layout: Layout) -> Prior:
                 else np.clip(FEW / layout.variables, *RELEVANCE)
             )
     return Prior(
-        noise=Belief(blend(*NOISE), 3.5),
+        noise=Belief(np.interp(smooth / layout.variables, (0, 1), NOISE), 3.5),
         linear=Belief(blend(*LINEAR), WIDTH),
         quadratic=Belief(blend(*QUADRATIC), WIDTH),
         views=views,

@@ -170,7 +170,7 @@ def round_about(draw: Draw) -> np.ndarray:
     """Around the cluster's mean in all directions, even those in which its rows agree."""
     members, rng = draw.pool.rows[draw.clusters], draw.rng
     spreads = np.median(members.std(axis=1), axis=1, keepdims=True)
-    scales = 3 * spreads * 0.1 ** rng.random(spreads.shape)
+    scales = 3 * spreads * 0.25 ** rng.random(spreads.shape)
     return _numbers(draw, members.mean(axis=1) + scales * rng.standard_normal(draw.rows.shape))
 
 
@@ -180,6 +180,15 @@ def onward(draw: Draw) -> np.ndarray:
     assert pool.trail is not None
     steps = 2 * draw.rng.random((len(draw.rows), 1)) * (pool.rows.mean(axis=0) - pool.trail)
     return _numbers(draw, correlated(draw) + steps)
+
+
+def outward(draw: Draw) -> np.ndarray:
+    """Away from a neighbour, which follows a front that runs along no axis."""
+    neighbours = draw.clusters[
+        draw.lanes, draw.rng.integers(draw.clusters.shape[1], size=len(draw.rows))
+    ]
+    scales = draw.rng.uniform(0.3, 1.5, (len(draw.rows), 1))
+    return _numbers(draw, draw.rows + scales * (draw.rows - draw.pool.rows[neighbours]))
 
 
 def differential(draw: Draw) -> np.ndarray:
@@ -271,6 +280,7 @@ NUMBERS = (
     independent,
     round_about,
     onward,
+    outward,
     differential,
 )
 MOVES: dict[str, tuple[Move, ...]] = {
