@@ -53,6 +53,7 @@ from estima.comparison import compare as compare
 from estima.explain.explanation import Explanation as Explanation
 from estima.problems.base import Problem as Problem
 from estima.problems.sum_of_terms import SumOfTerms as SumOfTerms
+from estima.run.generation import Generation as Generation
 from estima.run.limits import Stop as Stop
 from estima.run.outcome import Outcome as Outcome
 from estima.run.result import Result as Result

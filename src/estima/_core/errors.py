@@ -3,6 +3,8 @@
 import math
 import numbers
 
+import numpy as np
+
 
 class EstimaError(Exception):
     """Base of every error whose message is meant for the user."""
@@ -55,3 +57,9 @@ def real_number(
     raise SettingError(
         f"{name} must be a number {' and '.join(limits)}".strip() + f", not {value!r}"
     )
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise SettingError(f"{name} must be True or False, not {value!r}")
+    return bool(value)

@@ -64,7 +64,7 @@ def call_address(_typing: Any, address: Any, returned: Any, arguments: Any) -> A
 @kernel(forceinline=True)
 def to_cache_line(array: np.ndarray) -> int:
     """The bytes from an array's start to the next cache line, where stores are twice as fast."""
-    return -np.int64(array.ctypes.data) % CACHE_LINE
+    return int(-np.int64(array.ctypes.data) % CACHE_LINE)
 
 
 @kernel(forceinline=True)

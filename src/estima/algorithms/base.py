@@ -19,6 +19,8 @@ class Algorithm(ABC):
     """Subclass it as a frozen dataclass. `kinds` names the spaces that it works on."""
 
     kinds: ClassVar[tuple[str, ...] | None] = None
+    has_generations: ClassVar[bool] = False
+    """Whether it ends each generation with `context.learn`, which `on_generation` needs."""
 
     def __init_subclass__(cls, listed: bool = True) -> None:
         if listed and cls.__module__.startswith("estima."):

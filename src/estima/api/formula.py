@@ -106,10 +106,10 @@ def _progress_bar(
 ) -> Any:
     if not shown:
         return contextlib.nullcontext()
-    from estima.run.progress import ProgressBar
+    from estima.run.progress import progress_bar
 
     variance = table.spread * table.spread
-    return ProgressBar(lambda: (search.evaluations, search.error * variance), budget, time_limit)
+    return progress_bar(lambda: (search.evaluations, search.error * variance), budget, time_limit)
 
 
 def _operations(given: Any) -> list[int]:

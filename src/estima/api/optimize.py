@@ -27,6 +27,7 @@ from estima.run.fast.addresses import addresses_work
 from estima.run.fast.compiled import Call, Compiled, is_compiled, prepare_call
 from estima.run.fast.path import FastPath
 from estima.run.fast.python import PointByPoint, Vectorised
+from estima.run.generation import Generation
 from estima.run.loops import Objective, Parallel, outcome_of, serial, to_the_end
 from estima.run.outcome import Outcome
 from estima.run.result import Result
@@ -58,6 +59,7 @@ def minimize(
     checkpoint: PathLike | None = None,
     callback: Callable[[Result], Any] | None = None,
     on_trial: Callable[[Trial], Any] | None = None,
+    on_generation: Callable[[Generation], Any] | None = None,
     args: tuple[Any, ...] = (),
     vectorized: bool = False,
     progress: bool = False,
@@ -84,7 +86,8 @@ def minimize(
     - `cache`: never pay twice for a point. On, except for a compiled objective on a large space.
     - `callback`: gets the result so far after each sweep, and stops the run by returning True.
     - `on_trial`: gets each `Trial` as it finishes.
-    - `progress`: show a progress bar on standard error.
+    - `on_generation`: gets each `Generation` of a textbook algorithm, once its model has learned.
+    - `progress`: show a progress bar, on standard error or in a notebook.
     - `constraints`: a function of x, or a list of them; x is feasible where each is at most 0.
     - `repair`: a function that rewrites each point before it is scored.
     - `noisy`: whether the value is random; by default, up to two repeated points tell. The result
@@ -139,6 +142,7 @@ def solve(
     checkpoint: PathLike | None = None,
     callback: Callable[[Result], Any] | None = None,
     on_trial: Callable[[Trial], Any] | None = None,
+    on_generation: Callable[[Generation], Any] | None = None,
     progress: bool = False,
     workers: Workers | None = None,
     timeout: float | None = None,
@@ -200,10 +204,10 @@ def _optimize(objective: Any, space: Any, maximize: bool, settings: Any) -> Resu
             fast = _fast_path(run, caller, call) if plan.plain and not caller.forgiving else None
             loop = functools.partial(serial, run, caller, fast)
         if progress:
-            from estima.run.progress import ProgressBar  # Rich is slow to import
+            from estima.run.progress import progress_bar  # Rich is slow to import
 
             limits = settings.get("budget"), settings.get("time_limit")
-            stack.enter_context(ProgressBar((fast or run).progress, *limits))
+            stack.enter_context(progress_bar((fast or run).progress, *limits))
         result = to_the_end(run, loop)
     return replace(result, objective=None if vectorized else bound_to(objective, args))
 

@@ -15,6 +15,7 @@ from estima._core.random import Seed
 from estima.api.keywords import AlgorithmLike, Constraints, NoSuchSetting, PathLike, SpaceLike
 from estima.api.rounding import rounded_from
 from estima.api.settings import Plan, keywords_of
+from estima.run.generation import Generation
 from estima.run.outcome import Outcome
 from estima.run.result import Result
 from estima.run.trial import Entry, Trial
@@ -55,6 +56,7 @@ class Optimizer:
         checkpoint: PathLike | None = None,
         callback: Callable[[Result], Any] | None = None,
         on_trial: Callable[[Trial], Any] | None = None,
+        on_generation: Callable[[Generation], Any] | None = None,
         **unknown: NoSuchSetting,
     ) -> None:
         settings = keywords_of(locals(), "self", "space", "maximize")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from estima._core.errors import SettingError, real_number, whole_number
+from estima._core.errors import SettingError, flag, real_number, whole_number
 from estima.algorithms.base import ALGORITHMS, Algorithm, advice
 from estima.algorithms.default import Default, default_for
 from estima.algorithms.searches.guided.search import Guided
@@ -31,7 +31,8 @@ LAST_RESORT_BUDGET = 10_000_000
 
 SHARED = (
     *("algorithm", "budget", "target", "time_limit", "rng", "x0", "cache", "batch_size"),
-    *("callback", "on_trial", "constraints", "repair", "noisy", "checkpoint", "prior"),
+    *("callback", "on_trial", "on_generation"),
+    *("constraints", "repair", "noisy", "checkpoint", "prior"),
 )
 """The keywords of `minimize`, `maximize`, `solve` and `Optimizer` alike."""
 
@@ -65,12 +66,6 @@ def as_seed(rng: Any) -> list[int]:
         raise SettingError(
             f"rng must be a whole number of at least 0 or a NumPy Generator, not {rng!r}"
         ) from None
-
-
-def flag(name: str, value: Any) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise SettingError(f"{name} must be True or False, not {value!r}")
-    return bool(value)
 
 
 class Plan:
@@ -118,11 +113,20 @@ class Plan:
         self.cache_room = cached and (
             math.inf if by_hand or self.rules.constraints else self.budget
         )
-        for name, argument in (("callback", "result"), ("on_trial", "trial")):
+        for name, argument in {
+            "callback": "result",
+            "on_trial": "trial",
+            "on_generation": "generation",
+        }.items():
             if not callable(given.get(name, print)):
                 raise SettingError(
                     f"{name} must be a function of one {argument}, not {given[name]!r}"
                 )
+        if "on_generation" in given and not self.algorithm.has_generations:
+            raise SettingError(
+                "on_generation needs an algorithm that samples, selects and learns a generation "
+                "at a time, such as UMDA, BOA or EMNA; for any other, use callback or on_trial"
+            )
         self.lanes = whole_number("batch_size", given.get("batch_size", 1), 1, 100_000)
         self.seed = as_seed(given.get("rng"))
         self.start = space.encode_table(given["x0"], "x0") if "x0" in given else None
@@ -156,6 +160,8 @@ class Plan:
                 file.close()
                 raise
         run.watch(self.given.get("callback"), self.given.get("on_trial"))
+        if "on_generation" in self.given:
+            run.watch_generations(self.given["on_generation"])
         return run
 
     def _new_run(self, lockstep: bool) -> Run:
@@ -182,8 +188,10 @@ class Plan:
         named = self.algorithm if "algorithm" in self.given else None
         if context.record.objectives == 1:
             return named or default_for(context.space, context.noisy)
-        if self.target is not None or self.noisy:
-            raise SettingError("target and noisy need a single objective, and this returns several")
+        if self.target is not None or self.noisy or "on_generation" in self.given:
+            raise SettingError(
+                "on_generation, target and noisy need a single objective, and this returns several"
+            )
         if isinstance(self.algorithm, Default | Guided):
             return self.algorithm
         ParetoSearch(named).check(context.space)

@@ -6,6 +6,8 @@ import time
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from estima._core.errors import SettingError, whole_number
 from estima.algorithms.textbook.random_search import RandomSearch
 from estima.api import maximize, minimize
@@ -13,6 +15,7 @@ from estima.api.settings import as_algorithm
 from estima.comparison.table import Comparison, Run
 from estima.problems import Problem
 from estima.run.limits import Stop
+from estima.run.result import Result
 from estima.run.workers import open_workers
 from estima.spaces import as_space
 
@@ -62,8 +65,7 @@ def compare(
             raise KeyboardInterrupt
         if result.front is not None:
             raise SettingError(f"{job[0]} has several objectives, and compare needs one")
-        curve = result.history.nfev, result.history.fun
-        return Run(*job, result.fun, result.nfev, time.perf_counter() - start, *curve)
+        return Run(*job, result.fun, result.nfev, time.perf_counter() - start, *_curve(result))
 
     # Seeds vary slowest, so that an interrupted comparison is still a fair one.
     jobs = [(task, method, seed) for seed, task, method in itertools.product(seeds, tasks, methods)]
@@ -76,6 +78,18 @@ def compare(
                 runs.extend(future.result() for future in [pool.submit(job) for job in jobs])
     goals = {name: (problem.maximize, problem.bound) for name, problem in tasks.items()}
     return Comparison(runs, goals, budget, interrupted=len(runs) < len(jobs))
+
+
+def _curve(result: Result) -> tuple[np.ndarray, np.ndarray]:
+    """The evaluations at which the best value changed, and that value: from the very first."""
+    assert result.evaluations is not None
+    table, history, sign = result.evaluations, result.history, -1 if result.maximize else 1
+    times = np.append(table.order + 1, history.nfev)  # the history fills gaps in a long run's table
+    order = times.argsort(kind="stable")
+    best = np.fmin.accumulate(sign * np.append(table.values, history.fun)[order])
+    changes = np.flatnonzero(best != np.append(np.nan, best[:-1]))
+    changes = changes[~np.isnan(best[changes])]
+    return times[order][changes], sign * best[changes]
 
 
 def _named(given: Any, name_of: Any) -> dict[str, Any]:

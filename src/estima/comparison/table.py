@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from estima._core.spreadsheets import as_text
-from estima.plot.canvas import optional
+from estima.plot import canvas
 
 
 class Run(NamedTuple):
@@ -106,18 +106,20 @@ class Comparison:
                 (as_text(run.problem), as_text(run.algorithm), *run[2:6]) for run in self.runs
             )
 
+    def _last(self, problem: str) -> int:
+        return max([2, *(run.nfev for run in self.runs if run.problem == problem)])
+
     def plot(self) -> Any:
         """A Matplotlib figure: for each problem, the median best value with its quartiles."""
-        pyplot = optional("matplotlib.pyplot")
         across = min(3, len(self.goals))
         down = math.ceil(len(self.goals) / across)
-        figure = pyplot.figure(figsize=(4.6 * across, 3.4 * down), layout="constrained")
+        figure = canvas.figure((4.6 * across, 3.4 * down))
         panels = {
             name: figure.add_subplot(down, across, place + 1)
             for place, name in enumerate(self.goals)
         }
-        grid = np.unique(np.geomspace(1, self.budget, 200).round())
         for (problem, algorithm), runs in self._groups().items():
+            grid = np.unique(np.geomspace(1, self._last(problem), 300).round())
             curves = [
                 np.append(np.nan, r.curve_fun)[np.searchsorted(r.curve_nfev, grid, "right")]
                 for r in runs
@@ -128,7 +130,8 @@ class Comparison:
                 grid, low, high, step="post", alpha=0.2, color=line.get_color()
             )
         for name, panel in panels.items():
-            panel.set(xscale="log", xlabel="evaluations", ylabel="best value")
+            panel.set(xlabel="evaluations", ylabel="best value")
+            canvas.log_count_ticks(panel, self._last(name))
             panel.set_title(name, parse_math=False)
             legend = panel.legend(panel.lines, [str(line.get_label()) for line in panel.lines])
             for text in legend.get_texts():

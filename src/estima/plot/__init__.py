@@ -1,10 +1,12 @@
-"""Pictures of a run. Each function takes a result and an optional `ax`, and returns the axes.
+"""Pictures of a run. Most take a result and an optional `ax`, and return the axes.
 
 Matplotlib is imported when the first one is drawn.
 """
 
 from estima.plot.findings import dependencies as dependencies
 from estima.plot.findings import importance as importance
+from estima.plot.generations import animation as animation
+from estima.plot.generations import generation as generation
 from estima.plot.normals import normal as normal
 from estima.plot.orders import edges as edges
 from estima.plot.orders import positions as positions

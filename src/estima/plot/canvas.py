@@ -4,7 +4,11 @@ import importlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from estima._core.errors import EstimaError
+from estima.spaces import Box, Reals
+from estima.spaces.named import qualified
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes as Axes
@@ -30,6 +34,26 @@ def optional(module: str) -> Any:
         ) from None
 
 
+def figure(size: tuple[float, float]) -> Any:
+    """For a function that returns it."""
+    pyplot = optional("matplotlib.pyplot")
+    from estima.plot.figure import ShownOnce
+
+    return pyplot.figure(figsize=size, layout="constrained", FigureClass=ShownOnce)
+
+
+def plane_of(space: Box, columns: list[int]) -> Reals:
+    """Two variables as reals, so that the contours of integers are not rounded."""
+    half = space.whole / 2
+    start, stop = space.numbers(np.array([space.low - half, space.high + half]))[:, columns]
+    return Reals(start, stop, log=space.log[columns])
+
+
+def axis_name(variable: Any) -> str:
+    """An index alone would not read as a name."""
+    return label(variable if isinstance(variable, str) else qualified("x", variable), 40)
+
+
 def prepared(ax: Axes | None, title: str, x: str = "", y: str = "") -> Axes:
     if ax is None:
         ax = optional("matplotlib.pyplot").subplots(figsize=SIZE, layout="constrained")[1]
@@ -46,9 +70,9 @@ def label(name: Any, most: int = 24) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"
 
 
-def name_ticks(axis: Any, names: Sequence[Any]) -> None:
+def name_ticks(axis: Any, names: Sequence[Any], most: int = MOST_TICKS) -> None:
     """Names at 0, 1, 2, …: all of a few, and evenly spaced ones of many."""
-    step = 1 if len(names) <= MOST_TICKS else -(-len(names) // 10)
+    step = 1 if len(names) <= most else -(-len(names) // 10)
     places = range(0, len(names), step)
     texts = [label(names[place]) for place in places]
     crowded = axis.axis_name == "x" and len(texts) * max(map(len, texts)) > 45
@@ -59,6 +83,18 @@ def name_ticks(axis: Any, names: Sequence[Any]) -> None:
 def count_ticks(axis: Any) -> None:
     axis.get_major_locator().set_params(integer=True, nbins=6)
     axis.set_major_formatter("{x:,.0f}")
+
+
+def log_count_ticks(ax: Axes, last: int) -> None:
+    """A log axis from 1, labelled 1, 10, 100 and so on, with 3 and 30 where there is room."""
+    ax.set(xscale="log", xlim=(1, 1.1 * last))
+    marks = [
+        first * 10**power for power in range(12) for first in ((1, 3) if last < 1_000 else (1,))
+    ]
+    marks = [mark for mark in marks if mark <= 1.1 * last]
+    marks = marks[:: 1 + len(marks) // 7]
+    ax.set_xticks(marks, [f"{mark:,}" for mark in marks])
+    ax.tick_params("x", which="minor", labelbottom=False)
 
 
 def dots(ax: Axes, x: Any, y: Any, name: str) -> None:

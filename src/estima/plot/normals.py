@@ -14,6 +14,9 @@ from estima.plot.suitability import numeric_columns, require
 from estima.run.result import Result
 from estima.spaces import Box, Reals
 
+Parts = list[tuple[np.ndarray, ...]]
+"""Each component's mean and covariance, in the unit square."""
+
 
 def normal(result: Result, ax: Axes | None = None, *, variables: Any = None) -> Axes:
     """Contours at one and two standard deviations, over two `variables`: by default the first.
@@ -24,22 +27,10 @@ def normal(result: Result, ax: Axes | None = None, *, variables: Any = None) -> 
     space, columns = result.space.genotypes, _columns(result, variables)
     assert isinstance(space, Box)
     title, parts = _components(result, space, columns)
-    ax = canvas.prepared(ax, title, *(canvas.label(result.space.names[i], 40) for i in columns))
-    # As reals, so that the contours of integers are not rounded.
-    half, log = space.whole / 2, space.log[columns]
-    start, stop = space.numbers(np.array([space.low - half, space.high + half]))[:, columns]
-    plane = Reals(start, stop, log=log)
-    angles = np.linspace(0, 2 * np.pi, 121)
-    circle = np.column_stack([np.cos(angles), np.sin(angles)])
+    ax = canvas.prepared(ax, title, *(canvas.axis_name(result.space.names[i]) for i in columns))
+    plane, log = canvas.plane_of(space, columns), space.log[columns]
     best = space.numbers(record.best_row(result))[columns]
-    seen = [plane.to_model(best[None])]
-    for index, (mean, covariance) in enumerate(parts):
-        offsets = circle @ square_root(covariance).T
-        seen.append(mean + 3.5 * offsets)
-        for radius in (1, 2):
-            name = "1 and 2 standard deviations" if (index, radius) == (0, 1) else None
-            contour = plane.from_model(mean + radius * offsets)
-            ax.fill(*contour.T, fc=(canvas.BLUE, 0.15), ec=canvas.BLUE, label=name, zorder=2)
+    seen = [plane.to_model(best[None]), *draw_contours(ax, plane, parts)]
     low, high = (plane.from_model(end(np.vstack(seen), axis=0)) for end in (np.min, np.max))
     points = space.numbers(_having(record.table_of(result).rows, space, columns))[:, columns]
     near = points[((low <= points) & (points <= high)).all(axis=1)]
@@ -53,6 +44,27 @@ def normal(result: Result, ax: Axes | None = None, *, variables: Any = None) -> 
         ax.locator_params("x", nbins=6)
     ax.legend(loc="best", fontsize=9)
     return ax
+
+
+def draw_contours(ax: Axes, plane: Reals, parts: Parts) -> list[np.ndarray]:
+    """Returns outlines, in the unit square, that leave room around them."""
+    angles = np.linspace(0, 2 * np.pi, 121)
+    circle, outlines = np.column_stack([np.cos(angles), np.sin(angles)]), []
+    for index, (mean, covariance) in enumerate(parts):
+        offsets = circle @ square_root(covariance).T
+        outlines.append(mean + 3.5 * offsets)
+        for radius in (1, 2):
+            name = "1 and 2 standard deviations" if (index, radius) == (0, 1) else None
+            contour = plane.from_model(mean + radius * offsets)
+            ax.fill(*contour.T, fc=(canvas.BLUE, 0.15), ec=canvas.BLUE, label=name, zorder=2)
+    return outlines
+
+
+def components_of(model: Any, columns: list[int]) -> Parts:
+    """None, unless it is a normal or a mixture."""
+    if isinstance(model, NormalMixture):
+        return [_marginal(model.components[at], columns) for at in np.flatnonzero(model.weights)]
+    return [_marginal(model, columns)] if isinstance(model, Normal) else []
 
 
 def _having(rows: np.ndarray, space: Box, columns: list[int]) -> np.ndarray:
@@ -73,16 +85,11 @@ def _columns(result: Result, variables: Any) -> list[int]:
     raise SettingError(f"variables must be two of {reprlib.repr([*numeric])}, not {variables!r}")
 
 
-def _components(
-    result: Result, space: Box, columns: list[int]
-) -> tuple[str, list[tuple[np.ndarray, ...]]]:
-    """A title, and each component's mean and covariance in the unit square."""
-    model = result.model
-    if isinstance(model, NormalMixture):
-        parts = [model.components[index] for index in np.flatnonzero(model.weights)]
-        return "The mixture of normals", [_marginal(part, columns) for part in parts]
-    if isinstance(model, Normal):
-        return "The normal model", [_marginal(model, columns)]
+def _components(result: Result, space: Box, columns: list[int]) -> tuple[str, Parts]:
+    """With a title."""
+    if parts := components_of(result.model, columns):
+        mixed = isinstance(result.model, NormalMixture)
+        return "The mixture of normals" if mixed else "The normal model", parts
     units = space.to_model(_having(record.elite_rows(result), space, columns))
     mean = units.mean(axis=0)
     rounding = np.diag(space.steps(mean)[columns] ** 2 / 12)  # an integer owns a stretch

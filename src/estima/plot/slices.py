@@ -41,7 +41,7 @@ def against(
     places = places[(values[places] * (-1 if result.maximize else 1)).argsort(kind="stable")]
     places = places[:: len(places) // canvas.MOST_DOTS + 1]
     places = places[variables.space.active(rows[places])[:, at]]
-    name = canvas.label(variable, 40)
+    name = canvas.axis_name(variable)
     ax = canvas.prepared(ax, f"Value against {name}", name, "Value")
     if not len(places):
         return canvas.say(ax, "No trial with a value has this variable")

@@ -1,5 +1,6 @@
 """What a running algorithm and the driver share."""
 
+import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -46,6 +47,9 @@ class Context:
     ending: tuple[Stop, str] | None = None
     """Why the search returned, where that was not convergence."""
 
+    watcher: Callable[[Batch, np.ndarray, Any, Any], None] | None = None
+    """Gets each generation: its rows and costs, the chosen ones, and the model before and after."""
+
     describe: Callable[[], Any] = lambda: None
     """Gives `model`. A search may set this, to build its model only when that is read."""
 
@@ -63,6 +67,19 @@ class Context:
         """The rows costed so far, free ones included: the clock by which effort is shared."""
         counts = self.record.counts
         return counts.issued + counts.repeats + counts.infeasible
+
+    def learn(
+        self, model: Any, batch: Batch, chosen: np.ndarray, update: Callable[[], Any] | None = None
+    ) -> None:
+        """End a generation: fit the model to the `chosen` rows, or else `update` it."""
+        before = self.watcher and copy.deepcopy(model)
+        if update:
+            update()
+        else:
+            model.fit(self.space.to_model(batch.trial.take(chosen, axis=0)))
+        self.model = model
+        if self.watcher:
+            self.watcher(batch, chosen, before, copy.deepcopy(model))
 
     def take_inbox(self) -> Batch:
         """Empty the inbox into one evaluated batch, which may have no rows."""

@@ -86,7 +86,7 @@ class Evaluations:
         """A column for each variable, then `fun` and `error`."""
         errors = [self.errors.get(place) for place in range(len(self))]
         results = _numbered("fun", self.values) | {"error": errors}
-        return _joined(_columns(self.space, self.rows, None), results)
+        return _joined(point_columns(self.space, self.rows, None), results)
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each trial, pending and dropped ones included."""
@@ -105,7 +105,7 @@ class Evaluations:
         results |= {"seconds": self.seconds, "error": [self.errors.get(at) for at in places]}
         names = dict.fromkeys(name for extras in self.extras.values() for name in extras)
         extras = {name: [self.extras.get(at, {}).get(name) for at in places] for name in names}
-        variables = _columns(self.space, np.vstack([self.rows, *rows]), None)
+        variables = point_columns(self.space, np.vstack([self.rows, *rows]), None)
         columns = _joined(variables, {"number": numbers, "state": states}, results, extras)
         frame = pandas.DataFrame({name: pandas.Series(cells) for name, cells in columns.items()})
         labels, count = list(columns), len(variables)
@@ -129,7 +129,7 @@ def _joined(variables: dict[Any, Any], *others: dict[str, Any]) -> dict[Any, Any
     return columns
 
 
-def _columns(space: Space, rows: np.ndarray, name: Any) -> dict[Any, Any]:
+def point_columns(space: Space, rows: np.ndarray, name: Any) -> dict[Any, Any]:
     """The variables of a branch are None where another branch was taken."""
     if not isinstance(space, Named):
         points, name = space.decode_batch(rows), "x" if name is None else name
@@ -140,7 +140,7 @@ def _columns(space: Space, rows: np.ndarray, name: Any) -> dict[Any, Any]:
     columns, active = {}, space.active(rows)
     for key, (part, span) in space.parts.items():
         label = (str(key) if key is BRANCH else key) if name is None else qualified(name, key)
-        for inner, cells in _columns(part, rows[:, span].astype(part.dtype), label).items():
+        for inner, cells in point_columns(part, rows[:, span].astype(part.dtype), label).items():
             if not (taken := active[:, span.start]).all():
                 values = cells.tolist() if isinstance(cells, np.ndarray) else cells
                 cells = [value if on else None for value, on in zip(values, taken, strict=True)]

@@ -1,6 +1,7 @@
 """One run from its opening to its result: a driver, the user's callbacks, and the run file."""
 
 import copy
+import itertools
 import math
 import time
 import uuid
@@ -12,6 +13,7 @@ import numpy as np
 
 from estima.explain.effects import Effects, measured_effects
 from estima.run.driver import Driver
+from estima.run.generation import Generation
 from estima.run.interrupts import Interrupts
 from estima.run.limits import Stop
 from estima.run.result import Result
@@ -19,6 +21,7 @@ from estima.run.status import Status, build_result
 from estima.run.storage.replay import replay
 from estima.run.storage.runfile import RunFile
 from estima.run.trial import Entry, Trial
+from estima.sweeps.batch import Batch
 
 SECONDS_BETWEEN_STATES = 2.0
 MEASURING_GROWTH = 1.3
@@ -76,6 +79,20 @@ class Run:
         self.stages.after_sweep = callback and call_back
         if on_trial:
             self.driver.on_finish = lambda entry: on_trial(self.trial(entry))
+
+    def watch_generations(self, on_generation: Callable[[Generation], Any]) -> None:
+        record, rules, numbers = self.record, self.driver.rules, itertools.count(1)
+
+        def watcher(batch: Batch, chosen: np.ndarray, before: Any, after: Any) -> None:
+            # The cost of an infeasible row is only its rank.
+            kept = record.table.trials[: record.kept]
+            broken = {row.tobytes() for row in record.table.rows[np.flatnonzero(kept["violation"])]}
+            unusable = [row.tobytes() in broken or rules.violation(row) > 0 for row in batch.trial]
+            values = np.where(unusable | (batch.cost == math.inf), np.nan, record.sign * batch.cost)
+            parts = record.space, batch.trial.copy(), values, chosen.copy(), before, after
+            on_generation(Generation(next(numbers), *parts, maximize=record.sign < 0))
+
+        self.driver.context.watcher = watcher
 
     def trial(self, entry: Entry) -> Trial:
         trial = Trial(self.record.space.decode(entry.row), entry.number, self.name)

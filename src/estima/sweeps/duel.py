@@ -13,7 +13,8 @@ class Duels(NamedTuple):
 
     trial: np.ndarray
     first: np.ndarray
-    first_cost: np.ndarray
+    costs: np.ndarray
+    """Of the first row and the second."""
     left: np.ndarray
     """The number of rows still to sample; it starts even."""
     random: np.ndarray
@@ -29,11 +30,11 @@ class Duels(NamedTuple):
         return True
 
     def accept(self, lane: int, cost: float) -> None:
+        self.costs[self.left[0] % 2] = cost
         self.left[0] -= 1
         if self.left[0] % 2:
             copy_into(self.first, self.trial[0])
-            self.first_cost[0] = cost
-        elif cost < self.first_cost[0]:
+        elif cost < self.costs[0]:
             move_towards(self.steps, self.trial[0], self.first, self.limit)
         else:
             move_towards(self.steps, self.first, self.trial[0], self.limit)

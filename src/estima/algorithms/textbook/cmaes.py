@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from estima._core.errors import real_number, whole_number
 from estima.algorithms.base import Algorithm
 from estima.algorithms.restarts import growing
+from estima.algorithms.textbook.plain_rule import PlainRule
 from estima.models.real.covariance_adaptation import CovarianceAdaptation, default_population
 from estima.run.context import Context
 from estima.spaces import Space
@@ -23,15 +25,15 @@ def largest_population(first: int, width: int) -> int:
 
 
 @dataclass(frozen=True)
-class CMAES(Algorithm):
+class CMAES(Algorithm, PlainRule):
     """Starts at the best of `x0`, or else at the centre; restarts begin anywhere.
 
     `population` is that of the first run, 4 + 3·ln(variables) by default. `step_size` is the first
-    standard deviation, as a share of each variable's range.
+    standard deviation, as a share of each variable's range. `textbook=True` is one run.
     """
 
     kinds = ("reals", "integers")
-
+    has_generations = True
     population: int | None = None
     step_size: float = 0.2
 
@@ -39,6 +41,7 @@ class CMAES(Algorithm):
         if self.population is not None:
             object.__setattr__(self, "population", whole_number("population", self.population, 2))
         real_number("step_size", self.step_size, 0, 1, above=True)
+        self.take_plain_rule()
 
     def check(self, space: Space) -> None:
         super().check(space)
@@ -49,6 +52,8 @@ class CMAES(Algorithm):
     def search(self, context: Context) -> Iterator[Batch]:
         width = context.space.width
         first = self.population or max(default_population(width), context.lanes)
+        if self.textbook:
+            return self.run(context, first)
         return growing(
             lambda size: self.run(context, size), first, largest_population(first, width)
         )
@@ -70,5 +75,7 @@ class CMAES(Algorithm):
             if context.inbox:  # the best row from outside takes the place of the worst
                 told, worst = context.take_inbox().best(1), costs.argmax()
                 if (told.cost < costs[worst]).any():
-                    samples[worst], costs[worst] = space.to_model(told.trial)[0], told.cost[0]
-            model.update(samples, costs)
+                    batch.trial[worst], costs[worst] = told.trial[0], told.cost[0]
+                    samples[worst] = space.to_model(told.trial)[0]
+            better = costs.argsort(kind="stable")[: population // 2]
+            context.learn(model, batch, better, partial(model.update, samples, costs))

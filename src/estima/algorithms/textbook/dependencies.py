@@ -9,6 +9,7 @@ from estima._core.errors import SettingError, whole_number
 from estima._core.protocols import Model, Selection, Sweep
 from estima.algorithms.restarts import Patience, growing
 from estima.algorithms.textbook.generational import MOST_CELLS, MOST_POPULATION, Generational
+from estima.algorithms.textbook.plain_rule import PlainRule
 from estima.algorithms.textbook.replacement import Replacement, ReplaceWorst, RestrictedTournament
 from estima.algorithms.textbook.selection import Tournament
 from estima.models.discrete.bayesian import BayesianNetwork
@@ -24,10 +25,10 @@ MOST_GROWN_CELLS = 2**27
 
 
 @dataclass(frozen=True)
-class Multivariate(Generational, listed=False):
+class Multivariate(Generational, PlainRule, listed=False):
     """The generational loop around a network. Without a `population`, restarts double it.
 
-    `margin=0` is the textbook rule; see `Network`.
+    `textbook=True` is one run with `margin=0`; see `Network`.
     """
 
     kinds = ("bits", "categories")
@@ -37,6 +38,7 @@ class Multivariate(Generational, listed=False):
     def __post_init__(self) -> None:
         super().__post_init__()
         margin_for(self.margin, 1)
+        self.take_plain_rule(margin=0)
         if not isinstance(self.replacement, Replacement):
             raise SettingError(
                 "replacement must be ReplaceWorst() or RestrictedTournament(), "
@@ -54,7 +56,7 @@ class Multivariate(Generational, listed=False):
 
     def search(self, context: Context) -> Iterator[Sweep]:
         space, first = context.space, self.population_for(context.space)
-        if self.population:
+        if self.population or self.textbook:
             return self.generations(context, first, self.replacement)
 
         def run(population: int) -> Iterator[Sweep]:

@@ -53,5 +53,4 @@ class GaussianMixture(Continuous):
                 members = np.flatnonzero(labels == label)
                 count = self.selected_of(len(members), space)
                 chosen.append(members[self.select(batch.cost[members], count, rng)])
-            model.fit(units[np.concatenate(chosen)])
-            context.model = model
+            context.learn(model, batch, np.concatenate(chosen))

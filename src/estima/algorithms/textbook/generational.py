@@ -28,6 +28,7 @@ MOST_CELLS = 2**31
 class Generational(Algorithm, listed=False):
     """Sample `population` rows, choose `selected` of them by `selection`, fit, and repeat."""
 
+    has_generations = True
     population: int | None = None
     selected: int | None = None
     selection: Selection = field(default_factory=Truncation)
@@ -110,8 +111,8 @@ class Generational(Algorithm, listed=False):
                 best, worst = current.cost.min(), current.cost[chosen].max()
                 if patience.exhausted(best) or (selected > 1 and best == worst):
                     return
-            model.fit(context.space.to_model(current.trial.take(chosen, axis=0)))
-            context.model, wanted = model, offspring
+            context.learn(model, current, chosen)
+            wanted = offspring
 
     def sample(self, model: Model, count: int, context: Context) -> np.ndarray:
         return context.space.from_model(model.sample(count, context.rng))

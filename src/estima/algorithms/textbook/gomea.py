@@ -9,6 +9,7 @@ from estima._core.errors import whole_number
 from estima._core.protocols import Sweep
 from estima.algorithms.base import Algorithm
 from estima.algorithms.restarts import growing
+from estima.algorithms.textbook.plain_rule import PlainRule
 from estima.algorithms.textbook.selection import Tournament
 from estima.models.discrete.linkage_tree import LinkageTree
 from estima.models.permutation.order_tree import OrderTree
@@ -22,15 +23,17 @@ from estima.sweeps.order_mix import OrderMix
 MOST_CELLS = 2**25
 """The most values in a population; mixing needs about 20 bytes for each."""
 PATIENCE = 3
+TEXTBOOK_POPULATION = 100
 
 
 @dataclass(frozen=True)
-class GOMEA(Algorithm):
+class GOMEA(Algorithm, PlainRule):
     """Each generation learns a linkage tree, and improves every row by copying groups from others.
 
     A row that mixing did not change is mixed with the best row instead. Without `population`, it
     starts with 16 and doubles whenever a population stops improving. `conditional` is as in `P3`.
     On permutations the groups are of items (see `OrderTree`), and `conditional` has no effect.
+    `textbook=True` is one run with `conditional=False`, by default of 100 rows.
     """
 
     kinds = ("bits", "categories", "permutation")
@@ -40,6 +43,7 @@ class GOMEA(Algorithm):
     def __post_init__(self) -> None:
         if self.population is not None:
             object.__setattr__(self, "population", whole_number("population", self.population, 2))
+        self.take_plain_rule(conditional=False, population=self.population or TEXTBOOK_POPULATION)
 
     def check(self, space: Space) -> None:
         super().check(space)

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from estima._core.errors import SettingError, whole_number
+from estima._core.errors import SettingError, flag, whole_number
 from estima._core.protocols import Model, Sweep
 from estima.algorithms.restarts import Patience, growing
 from estima.algorithms.textbook.generational import MOST_POPULATION, Generational
@@ -47,8 +47,7 @@ class Continuous(Generational, listed=False):
     def __post_init__(self) -> None:
         super().__post_init__()
         for name in ("restarts", "textbook"):
-            if not isinstance(value := getattr(self, name), bool | np.bool_):
-                raise SettingError(f"{name} must be True or False, not {value!r}")
+            flag(name, getattr(self, name))
 
     def default_selected(self, population: int) -> int:
         # Widening outgrows a slope only if clearly fewer than half are selected.
@@ -204,8 +203,7 @@ class AMaLGaM(Continuous):
             flat = selected > 1 and elite.cost[0] == current.cost[chosen].max()
             if flat and not self.textbook:
                 return
-            model.fit(space.to_model(current.trial[chosen]))
-            context.model = model
+            context.learn(model, current, chosen)
             if model.converged:
                 return
             samples = model.sample(max(1, population - 1), rng)

@@ -11,6 +11,7 @@ import numpy as np
 
 from estima._core.protocols import Sweep
 from estima.algorithms.base import Algorithm
+from estima.algorithms.textbook.plain_rule import PlainRule
 from estima.algorithms.textbook.random_search import Uniform
 from estima.models.discrete.linkage_tree import LinkageTree
 from estima.run.context import Context
@@ -102,14 +103,18 @@ class Pyramid:
 
 
 @dataclass(frozen=True)
-class P3(Algorithm):
+class P3(Algorithm, PlainRule):
     """Climb from a random row, then mix it with each level of a growing pyramid of populations.
 
-    `conditional=False` mixes each group without regard to the variables that it depends on.
+    `conditional=False` mixes each group without regard to the variables that it depends on,
+    and so does `textbook=True`.
     """
 
     kinds = ("bits", "categories")
     conditional: bool = True
+
+    def __post_init__(self) -> None:
+        self.take_plain_rule(conditional=False)
 
     def search(self, context: Context) -> Iterator[Sweep]:
         pyramid = Pyramid(context, self.conditional)

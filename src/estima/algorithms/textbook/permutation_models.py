@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import cast
 
-from estima._core.errors import SettingError, whole_number
+from estima._core.errors import flag, whole_number
 from estima._core.protocols import Model, Sweep
 from estima.algorithms.restarts import Patience, growing
 from estima.algorithms.textbook.generational import Generational
+from estima.algorithms.textbook.plain_rule import PlainRule
 from estima.algorithms.textbook.replacement import ReplaceWorst
 from estima.models.permutation import histograms, mallows, plackett_luce
 from estima.run.context import Context
@@ -19,10 +20,11 @@ MOST_CELLS = 2**25
 
 
 @dataclass(frozen=True)
-class OnPermutations(Generational, listed=False):
+class OnPermutations(Generational, PlainRule, listed=False):
     """Samples replace the worse half. Without a `population`, restarts double it.
 
     They wait long, since the best row of a run can stand still while its model is learning.
+    `textbook=True` is one run with `smoothing=0`, and without templates.
     """
 
     kinds = ("permutation",)
@@ -30,6 +32,7 @@ class OnPermutations(Generational, listed=False):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.new_model(Permutation(1))
+        self.take_plain_rule(smoothing=0)
 
     def default_population(self, space: Space) -> int:
         return 200
@@ -44,7 +47,7 @@ class OnPermutations(Generational, listed=False):
 
     def search(self, context: Context) -> Iterator[Sweep]:
         n, first = context.space.width, self.population_for(context.space)
-        if self.population:
+        if self.population or self.textbook:
             return self.run(context, first, None)
         return growing(
             lambda size: self.run(context, size, Patience(self.patience(n))), first, MOST_CELLS // n
@@ -69,7 +72,8 @@ class WithTemplates(OnPermutations, listed=False):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_switch("templates", self.templates)
+        flag("templates", self.templates)
+        self.take_plain_rule(templates=False)
 
     def default_population(self, space: Space) -> int:
         return 30 if self.templates else super().default_population(space)
@@ -94,7 +98,7 @@ class WithTemplates(OnPermutations, listed=False):
                 context.inbox.append(current)
                 current = context.take_inbox().best(population)
             rows, costs = current
-            context.model = model.fit(rows[self.select(costs, selected, rng)])
+            context.learn(model, current, self.select(costs, selected, rng))
             children = Batch.of(model.resample(rows, rng))
             yield children
             kept = children.cost <= costs
@@ -120,7 +124,7 @@ class EdgeHistogram(WithTemplates):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        _check_switch("symmetric", self.symmetric)
+        flag("symmetric", self.symmetric)
 
     def new_model(self, space: Space) -> Model:
         return histograms.EdgeTable(space.width, self.smoothing, self.symmetric)
@@ -144,8 +148,3 @@ class PlackettLuce(OnPermutations):
 
     def new_model(self, space: Space) -> Model:
         return plackett_luce.PlackettLuceDistribution(space.width, self.smoothing)
-
-
-def _check_switch(name: str, value: object) -> None:
-    if value not in (True, False):
-        raise SettingError(f"{name} must be True or False, not {value!r}")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -10,11 +11,13 @@ import numpy as np
 from estima._core.errors import SettingError, real_number, whole_number
 from estima._core.protocols import Sweep
 from estima.algorithms.base import Algorithm
+from estima.algorithms.textbook.plain_rule import PlainRule
 from estima.models.tree.prototype_tree import PrototypeTree
 from estima.run.context import Context
 from estima.spaces import Programs, Space
 from estima.sweeps.batch import Batch
 
+POPULATION = 10
 MOST_NUMBERS = 10**8
 """In the positions that one generation may create."""
 
@@ -26,14 +29,16 @@ class Scored(NamedTuple):
 
 
 @dataclass(frozen=True)
-class PIPE(Algorithm):
+class PIPE(Algorithm, PlainRule):
     """Sample a prototype tree, adapt it towards the best program, mutate it and prune it.
 
     The settings are, in order, the paper's PS, P_T, P_el, lr, ε, c, P_M, mr, T_R and T_P.
-    The population defaults to 10, or to the batch size if that is larger.
+    The population defaults to 10, or to the batch size if that is larger. The defaults are the
+    published rule, so `textbook=True` only keeps the population at 10.
     """
 
     kinds = ("programs",)
+    has_generations = True
     population: int | None = None
     terminal_probability: float = 0.8
     elitist_probability: float = 0.01
@@ -55,6 +60,7 @@ class PIPE(Algorithm):
         real_number("elitist_probability", self.elitist_probability, 0, 0.99)
         real_number("prune_threshold", self.prune_threshold, 0.5, 1)
         real_number("epsilon", self.epsilon, 0, 1e300, above=True)
+        self.take_plain_rule(population=self.population or POPULATION)
 
     def check(self, space: Space) -> None:
         super().check(space)
@@ -78,13 +84,14 @@ class PIPE(Algorithm):
                 self._learn(tree, elite, elite, mutation_probability=0)
                 continue
             else:
-                batch = Batch.of(tree.grow(self.population or max(10, context.lanes)))
+                batch = Batch.of(tree.grow(self.population or max(POPULATION, context.lanes)))
                 yield batch
-            best = _best(batch)
+            best, place = _best(batch)
             if elite is None or (best.cost, best.size) < (elite.cost, elite.size):
                 elite = best
             if best.cost < math.inf:  # failures teach nothing
-                self._learn(tree, best, elite, self.mutation_probability)
+                update = partial(self._learn, tree, best, elite, self.mutation_probability)
+                context.learn(tree, batch, np.array([place]), update)
 
     def _learn(
         self, tree: PrototypeTree, program: Scored, elite: Scored, mutation_probability: float
@@ -106,8 +113,8 @@ def merit(cost: float, elite: float, epsilon: float) -> float:
     return 1 / (1 + (cost / 2 - elite / 2) / (epsilon / 2 + abs(elite) / 2))
 
 
-def _best(batch: Batch) -> Scored:
-    """Fewer nodes break ties."""
+def _best(batch: Batch) -> tuple[Scored, int]:
+    """With its index. Fewer nodes break ties."""
     sizes = (batch.trial[:, : batch.trial.shape[1] // 2] >= 0).sum(axis=1)
     index = np.lexsort((sizes, batch.cost))[0]
-    return Scored(float(batch.cost[index]), int(sizes[index]), batch.trial[index])
+    return Scored(float(batch.cost[index]), int(sizes[index]), batch.trial[index]), index

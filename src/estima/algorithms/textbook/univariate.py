@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from estima._core.errors import real_number
 from estima._core.protocols import Model
 from estima.algorithms.textbook.generational import Generational
+from estima.algorithms.textbook.plain_rule import PlainRule
 from estima.models import Inclusion, ProbabilityTable, ProbabilityVector
 from estima.models.discrete.margins import margin_for
 from estima.spaces import Space, Subset
@@ -20,11 +21,11 @@ def independent_model(space: Space, learning_rate: float, margin: float | None) 
 
 
 @dataclass(frozen=True)
-class UMDA(Generational):
+class UMDA(Generational, PlainRule):
     """Univariate marginal distribution algorithm (Mühlenbein and Paaß).
 
     The new probabilities are the shares among the selected, kept in [margin, 1 - margin].
-    The default margin is 1/n; `margin=0` is the textbook rule.
+    The default margin is 1/n; `textbook=True` is `margin=0`.
     """
 
     kinds = ("bits", "categories", "subset")
@@ -33,17 +34,18 @@ class UMDA(Generational):
     def __post_init__(self) -> None:
         super().__post_init__()
         margin_for(self.margin, 1)
+        self.take_plain_rule(margin=0)
 
     def new_model(self, space: Space) -> Model:
         return independent_model(space, 1.0, self.margin)
 
 
 @dataclass(frozen=True)
-class PBIL(Generational):
+class PBIL(Generational, PlainRule):
     """Population-based incremental learning (Baluja).
 
     p ← (1 − learning_rate)·p + learning_rate·(the shares among the selected), by default of the
-    single best. The default rate is 1/√n, at most 0.1; `margin` is as in `UMDA`.
+    single best. The default rate is 1/√n, at most 0.1; `margin` and `textbook` are as in `UMDA`.
     """
 
     kinds = ("bits", "categories", "subset")
@@ -53,6 +55,7 @@ class PBIL(Generational):
     def __post_init__(self) -> None:
         super().__post_init__()
         margin_for(self.margin, 1)
+        self.take_plain_rule(margin=0)
         if self.learning_rate is not None:
             real_number("learning_rate", self.learning_rate, 0, 1, above=True)
 

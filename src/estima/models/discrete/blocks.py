@@ -48,6 +48,23 @@ class BlockNetwork(Network):
             if len(block) > 1
         )
 
+    def table(self, block: Iterable[int]) -> np.ndarray:
+        """The probability of each value of a block, with an axis for each variable, lowest first.
+
+        Variables that an earlier block holds too are given, so each of their values sums to 1.
+        """
+        members = as_blocks([block])[0]
+        if members not in self.blocks:
+            raise SettingError(f"{members} is none of the blocks {reprlib.repr(self.blocks)}")
+        values = dict(
+            zip(members, np.indices(self.cardinalities[[*members]].tolist()), strict=True)
+        )
+        table = np.ones(values[members[0]].shape)
+        for member in self._new_members[self.blocks.index(members)]:
+            family = (*self.parents(member), member)
+            table *= self._family(self._table, member)[tuple(map(values.__getitem__, family))]
+        return table
+
     def _explained(self, child: int) -> float:
         return self._information(child, tuple(range(len(self.parents(child)))))
 
