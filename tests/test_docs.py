@@ -1,7 +1,6 @@
-"""The Python blocks of the manual, and the example scripts, run as written."""
+"""The Python blocks of the manual, and the notebooks of the course, run as written."""
 
 import re
-import runpy
 import shutil
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 @pytest.fixture(autouse=True)
@@ -27,6 +26,7 @@ def _scratch_folder(tmp_path, monkeypatch):
 def test_page_runs(page):
     code = "\n".join(BLOCK.findall(page.read_text("utf-8")))
     exec(compile(code, page.name, "exec"), {"__name__": "manual"})
+    pytest.importorskip("matplotlib.pyplot").close("all")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -35,12 +35,22 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
-def test_example_runs(script, capsys):
-    runpy.run_path(str(script), run_name="__main__")
-    assert capsys.readouterr().out
-
-
-def test_umda_needs_fewer_evaluations_than_a_ga_on_onemax():
-    medians = runpy.run_path(str(ROOT / "examples/onemax_umda_against_ga.py"))["medians"]()
-    assert medians["UMDA"] < medians["GA"] < 100_000
+def test_the_course_runs_in_jupyter_and_shows_each_picture_once(monkeypatch):
+    nbclient, nbformat = pytest.importorskip("nbclient"), pytest.importorskip("nbformat")
+    monkeypatch.delenv("MPLBACKEND")
+    cells = []
+    for path in sorted(ROOT.glob("docs/course/*.ipynb")):  # in one kernel, which starts slowly
+        cells += [nbformat.v4.new_code_cell("%reset -f"), *nbformat.read(path, 4).cells]
+    for number, cell in enumerate(cells):
+        cell.id = str(number)
+    notebook = nbformat.v4.new_notebook(cells=cells)
+    nbclient.NotebookClient(notebook, extra_arguments=["--HistoryManager.enabled=False"]).execute()
+    for cell in notebook.cells:
+        if cell.cell_type != "code":
+            continue
+        shown = [output.get("data", {}) for output in cell.outputs]
+        pictures = sum("image/png" in data or "<img" in data.get("text/html", "") for data in shown)
+        assert pictures == bool(re.search(r"\.plot[.(]", cell.source)), cell.source
+        assert [each.text for each in cell.outputs if each.get("name") == "stderr"] == []
+        if "progress=True" in cell.source:
+            assert shown[0]["text/html"].startswith('<progress value="1.000"></progress> 1,000 ')

@@ -87,10 +87,10 @@ def scored(rows, *scores):
 
 
 def test_the_manuals_campaign_finds_a_better_loaf():
-    page = (ROOT / "docs/campaign.md").read_text("utf-8")
+    page = (ROOT / "docs/guides/plan-experiments.md").read_text("utf-8")
     blocks = re.findall(r"^```(\w+)\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
     Path("bread.toml").write_text(dict(blocks)["toml"])
-    Path("notebook.csv").write_text(dict(blocks)["csv"])
+    Path("notebook.csv").write_text(dict(blocks)["text"])
 
     def taste(loaf):
         water, heat, minutes = (float(loaf[name]) for name in ("water", "heat", "minutes"))

@@ -369,6 +369,9 @@ def test_scores_are_read_or_refused():
     assert chatty({}) == 4
 
 
+GUIDE, REFERENCE = "guides/tune-a-program.md", "reference/tune.md"
+
+
 def from_the_manual(page, beginning, *options):
     text = (ROOT / "docs" / page).read_text("utf-8")
     line = re.search(rf"^estima (tune {beginning}.*)", text, re.M)
@@ -379,10 +382,10 @@ def from_the_manual(page, beginning, *options):
 
 def test_the_command_in_the_manual_runs(monkeypatch):
     monkeypatch.chdir(ROOT)
-    assert from_the_manual("tune.md", "examples", "--budget", "4")["nfev"] == 4
+    assert from_the_manual(GUIDE, "examples/tune", "--budget", "4")["nfev"] == 4
 
 
-@pytest.mark.parametrize("page", ["tune.md", "compiler-flags.md"])
+@pytest.mark.parametrize("page", [GUIDE, REFERENCE])
 def test_the_space_files_in_the_manual_are_read(page):
     blocks = re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
     assert [parse_space(block, page).spaces for block in blocks]
@@ -392,7 +395,7 @@ def test_a_crash_cannot_win_the_manuals_pipeline():
     Path("space.toml").write_text(K.replace("k", "level"))
     Path("run").write_text('#!/bin/sh\n[ "$1" != 3 ] && seq 0 "$1"')
     Path("run").chmod(0o755)
-    result = from_the_manual("tune.md", "space.toml", "--on-error", "continue")
+    result = from_the_manual(REFERENCE, "space.toml", "--on-error", "continue")
     assert (result["x"], result["fun"], result["failures"]) == ({"level": 0}, 2, 1)
 
 
@@ -400,7 +403,7 @@ def test_a_crash_cannot_win_the_manuals_pipeline():
 def test_the_compiler_flags_page_shrinks_its_file(monkeypatch):
     monkeypatch.chdir(ROOT)
     result = from_the_manual(
-        "compiler-flags.md", "", "--budget", "30", "--seed", "0", "--batch-size", "2"
+        GUIDE, "examples/flags", "--budget", "30", "--seed", "0", "--batch-size", "2"
     )
     flags = tomllib.loads(Path("examples/flags/space.toml").read_text())["flags"]
 

@@ -63,3 +63,12 @@ def test_the_command(tmp_path):
     assert len((tmp_path / "r.csv").read_text().splitlines()) == 10
     refused = CliRunner().invoke(app, "compare twomax:30")
     assert (refused.exit_code, "not one of OneMax" in refused.stderr) == (1, True)
+
+
+def test_a_curve_runs_from_the_first_evaluation_to_the_result():
+    values = []
+    task = lambda x: values.append(x.sum()) or values[-1], es.Bits(50)
+    run = es.compare([es.UMDA(40)], [task], budget=100, seeds=1).runs[0]
+    expected = np.minimum.accumulate(values[:100])
+    curve = run.curve_fun[np.searchsorted(run.curve_nfev, np.arange(1, 101), "right") - 1]
+    assert curve.tolist() == expected.tolist()

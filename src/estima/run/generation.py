@@ -14,6 +14,7 @@ from estima.spaces import Categories, Space
 
 MOST_LINES, MOST_COLUMNS, MOST_CHOICES = 40, 30, 12
 """In the table. The attributes hold everything."""
+CELL_STYLE = 'style="padding:0.15em 0.6em;text-align:right"'
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -106,7 +107,7 @@ class Generation:
         for number, line in enumerate(self.table()):
             tag = "td" if number else "th"
             shade = ' style="background:#e0701a30"' * line[0].startswith("selected")
-            cells = "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in line)
+            cells = "".join(f"<{tag} {CELL_STYLE}>{html.escape(cell)}</{tag}>" for cell in line)
             lines.append(f"<tr{shade}>{cells}</tr>")
         # The classes keep a notebook from reading dollar signs as mathematics.
         start = '<table class="dataframe tex2jax_ignore mathjax_ignore">'

@@ -1,6 +1,7 @@
 """The tables of a run file, and how those of format 1 read as today's.
 
-docs/checkpoints.md explains each column. A file holds no pickle, no code and no internal state.
+docs/reference/run-files.md explains each column.
+A file holds no pickle, no code and no internal state.
 """
 
 FORMAT = 2
