@@ -213,3 +213,13 @@ class Still:
 
     def sample(self, count, rng):
         return rng.random((count, 1))
+
+
+@pytest.mark.parametrize("wrap", [es.Batch.of, np.asarray])
+def test_a_users_algorithm_cannot_leave_the_space(wrap):
+    class Straying(es.Algorithm):
+        def search(self, context):
+            yield wrap(context.space.sample(5, context.rng) - 10)
+
+    with pytest.raises(es.SettingError, match=r"Straying\.search: the row .* is outside"):
+        es.minimize(pytest.fail, es.Reals(2, 5, n=2), algorithm=Straying())

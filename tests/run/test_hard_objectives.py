@@ -165,3 +165,19 @@ def test_extra_trials_leave_the_leaders_their_share(count):
             optimizer.tell(trial, trial.x.sum() + noise.normal())
     assert (optimizer.result.nfev, optimizer.done) == (200, True)
     assert 0 < optimizer.result.standard_error < 1
+
+
+def test_an_optimum_on_the_edge_of_failure_costs_fewer_failures_than_chance():
+    space = {"t": es.Reals(20, 90), "m": es.Integers(1, 10)}
+    settings = {"budget": 40, "on_error": "continue"}
+    runs = [
+        es.minimize(
+            lambda p: (p["t"] - 50) ** 0.5 + p["m"] if p["t"] >= 50 else 1 / 0,
+            space,
+            rng=seed,
+            **settings,
+        )
+        for seed in range(4)
+    ]
+    assert np.mean([run.failures for run in runs]) < 40 * 30 / 70
+    assert np.median([run.fun for run in runs]) < 1.6

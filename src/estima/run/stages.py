@@ -15,6 +15,7 @@ from estima.run.noise import CHECKS, SHARE, Noise
 from estima.run.outages import Outages
 from estima.run.ranking import Ranking
 from estima.run.threads import on_one_thread
+from estima.spaces import Space
 from estima.sweeps.batch import Batch
 
 LEAST_SECONDS = 1e-5
@@ -103,8 +104,11 @@ class Stages:
         sweeps = iter(self.algorithm.search(context))
         if context.space.kind not in WITHOUT_ALGEBRA or context.record.archive:
             sweeps = on_one_thread(sweeps)
+        foreign = not self.algorithm.search.__module__.startswith("estima.")
         for sweep in sweeps:
             self._between_sweeps()
+            if foreign:
+                sweep = _checked(sweep, context.space, type(self.algorithm).__name__)
             step = Step(Batch.of(sweep), False) if isinstance(sweep, np.ndarray) else Step(sweep)
             if (self.noise.checks or self.outages.suspects) and not self.limits.reached():
                 yield from self._checks(self.noise.unchecked and self._may_outlast(step.sweep))
@@ -186,3 +190,11 @@ class Stages:
 
     def history(self) -> list[Snapshot]:
         return self._recorder.history(self._snapshot())
+
+
+def _checked(sweep: Any, space: Space, name: str) -> Any:
+    """A user's algorithm must not pass the objective a point outside the space."""
+    if not isinstance(sweep, np.ndarray | Batch):
+        return sweep
+    rows = space.check_rows(getattr(sweep, "trial", sweep), f"{name}.search")
+    return sweep if isinstance(sweep, Batch) else rows

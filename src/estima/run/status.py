@@ -79,7 +79,7 @@ def build_result(record: Record, status: Status, model: Any = None) -> Result:
     x = None if row is None else space.decode(row)
     if front:
         row, x, fun = None, front.x[chosen := front.compromise(sign)], front.fun[chosen]
-        message += f" The front has {len(front):,} points; x is its most balanced one."
+        message += f" The front has {len(front):,} points; x is a compromise among them."
     orderly = status.reason not in (Stop.RUNNING, Stop.ERROR, Stop.INTERRUPTED)
     missed = status.target is not None and not (trusted and cost <= sign * status.target)
     if missed and status.reason is Stop.TARGET and status.estimate:
@@ -91,7 +91,8 @@ def build_result(record: Record, status: Status, model: Any = None) -> Result:
         message += f" {counts.failures:,} of {nfev:,} evaluations gave no usable value."
     if record.errors:
         commonest = record.errors.most_common(1)[0][0].splitlines()[0]
-        message += f" {record.errors.total():,} of them failed, most with: {commonest}"
+        commonest = commonest.removeprefix("estima._core.errors.")
+        message += f" The commonest error was {commonest}"
     return Result(
         x=x,
         fun=fun,

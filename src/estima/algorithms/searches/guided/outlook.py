@@ -14,6 +14,10 @@ from estima.surrogates.warps import Warps, constraint_warps, cost_warps, unwarpe
 FIRST_STEPS = 15
 """Up the likelihood, in the first fit to numbers."""
 
+LATEST, WARINESS = 8, 6
+"""If so many trials in a row have failed, a failure weighs so much more than a success."""
+AVERSION = 20
+"""A power for the chance of a value. Failed places never stop looking new, and so promising."""
 PLAINNESS = 0.2
 """On a discrete space, by how much a warp must raise the log-likelihood of each trial."""
 
@@ -72,7 +76,9 @@ class Outlook:
         valued = np.isfinite(window.costs).all(axis=1)
         self.failures = self.constraints = None
         if not valued.all():
-            signs = np.where(valued, -1.0, 1.0)[:, None]
+            # The more have failed lately, the nearer to the successes it draws the border.
+            lately = 1 - valued[window.order.argsort()[-LATEST:]].mean()
+            signs = np.where(valued, -1.0, 1 + WARINESS * lately**2)[:, None]
             self.failures = fitted(self._failures, window, unwarped(signs))
         measured = np.isfinite(window.constraints).all(axis=1)
         if window.constraints.size and measured.sum() > 1:
@@ -142,9 +148,9 @@ class Outlook:
         from scipy.special import log_ndtr
 
         total = np.zeros(len(samples))
-        for process in (self.constraints, self.failures):
+        for process, power in ((self.constraints, 1), (self.failures, AVERSION)):
             if process:
                 means, variances = process.predict(samples)
                 doubts = np.sqrt(variances + process.noise)[:, None] * process.sizes
-                total += log_ndtr(-means / doubts).sum(axis=1)
+                total += power * log_ndtr(-means / doubts).sum(axis=1)
         return total
