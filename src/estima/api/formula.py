@@ -12,19 +12,22 @@ import numpy as np
 from estima._core.errors import SettingError, real_number, whole_number
 from estima._core.random import Seed
 from estima.api.settings import as_seed
-from estima.formulas.front import FrontEntry, finish
-from estima.formulas.search import SEARCH_ROWS, FormulaSearch
+from estima.formulas.constants import Constant
+from estima.formulas.front import FrontEntry, finish, only_the_mean
+from estima.formulas.scoring import EXACT
+from estima.formulas.search import FormulaSearch
 from estima.formulas.table import Table
-from estima.run.result import Stop
+from estima.run.limits import Stop
+from estima.run.threads import ONE_THREAD
 from estima.spaces.programs.functions import BUILT_IN, IF, as_functions
 from estima.spaces.programs.program import Program
 
-DEFAULT_FUNCTIONS = ("+", "-", "*", "/", "sin", "cos", "log", "sqrt")
+DEFAULT_FUNCTIONS = ("+", "-", "*", "/", "pow", "sqrt", "exp", "log", "sin", "cos", "tanh")
 LARGEST_SIZE = 200
-DEFAULT_WORK, ROWS_OF_OVERHEAD = 2.5e8, 400
-"""With no limits, the budget is this work over the rows searched plus their overhead."""
-SHRINKING_EVALUATIONS = 50_000
-"""What is spent after an exact fit, on finding a shorter one."""
+DEFAULT_WORK = 1.0e10
+"""With no limits, a search without an exact fit ends after this work: some seconds on one core."""
+SHRINKING_SHARE, SHRINKING_WORK = 0.5, 2e8
+"""After an exact fit, this share of the work so far and this much more go on finding a shorter one."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class FormulaResult:
     front: list[FrontEntry] = field(repr=False)
     nfev: int
     reason: Stop
+    constants: list[Constant] = field(repr=False)
+    """The numbers in `formula`, from left to right, with their standard errors."""
 
     def predict(self, X: Any) -> np.ndarray:
         """The formula on each row. A data frame that has the formula's names is read by name."""
@@ -50,6 +55,7 @@ def fit_formula(
     y: Any,
     *,
     names: Sequence[str] | None = None,
+    sample_weight: Any = None,
     functions: Any = None,
     max_size: int = 30,
     budget: float | None = None,
@@ -59,46 +65,49 @@ def fit_formula(
 ) -> FormulaResult:
     """Find a formula of at most `max_size` nodes that predicts `y` from the columns of `X`.
 
-    It is a weighted sum of terms built from `functions`. `budget` counts the formulas tried, and
-    `time_limit` the seconds of search. Ctrl-C returns the best so far.
+    It is built from `functions`, and minimises the squared errors, each times its `sample_weight`.
+    `budget` counts the formulas tried, and `time_limit` the seconds of search. Without either, it
+    searches for some seconds. An exact fit ends it sooner, and Ctrl-C returns the best so far.
     """
     inputs, target, names = _checked_table(X, y, _labels(X) if names is None else names)
+    weights = _checked_weights(sample_weight, len(target))
     operations = _operations(DEFAULT_FUNCTIONS if functions is None else functions)
     max_size = whole_number("max_size", max_size, 5, LARGEST_SIZE)
     if time_limit is not None:
         time_limit = real_number("time_limit", time_limit, 0, above=True)
-    unlimited = budget is None and time_limit in (None, math.inf)
     if budget is not None:
         budget = whole_number("budget", budget, 1)
-    elif unlimited:
-        budget = int(DEFAULT_WORK / (min(len(target), SEARCH_ROWS) + ROWS_OF_OVERHEAD))
+    most_work = DEFAULT_WORK if budget is None and time_limit in (None, math.inf) else math.inf
     generator = np.random.default_rng(as_seed(rng))
-    with np.errstate(all="ignore"):
-        table = Table(inputs, target, names, operations, generator)
+    with np.errstate(all="ignore"), ONE_THREAD:
+        table = Table(inputs, target, weights, names, operations, generator)
+        if not table.learnable:
+            mean = only_the_mean(table)
+            return FormulaResult(mean.formula, [mean], 0, Stop.CONVERGED, mean.constants)
         search = FormulaSearch(table, max_size, budget or math.inf, generator)
-        reason = Stop.CONVERGED
-        if table.learnable:
-            with _progress_bar(search, table, budget, time_limit, progress):
-                reason = _run(search, budget or math.inf, time_limit or math.inf)
-        front, formula = finish(table, search.best(), max_size)
-    return FormulaResult(formula, front, search.evaluations, reason)
+        with _progress_bar(search, table, budget, time_limit, progress):
+            reason = _run(search, budget or math.inf, time_limit or math.inf, most_work)
+        front, chosen = finish(search)
+    return FormulaResult(chosen.formula, front, search.evaluations, reason, chosen.constants)
 
 
-def _run(search: FormulaSearch, budget: float, time_limit: float) -> Stop:
+def _run(search: FormulaSearch, budget: float, time_limit: float, most_work: float) -> Stop:
     deadline, enough = math.inf, math.inf
     try:
         for _ in search.turns():
             # The clock starts after the first turn, which may have had to compile.
             deadline = min(deadline, time.monotonic() + time_limit)
-            if search.error <= search.bench.floor:
-                enough = min(enough, search.evaluations + SHRINKING_EVALUATIONS)
-            if search.evaluations >= min(budget, enough) or time.monotonic() >= deadline:
+            if search.error <= EXACT:
+                enough = min(enough, (1 + SHRINKING_SHARE) * search.work + SHRINKING_WORK)
+            if search.evaluations >= budget or search.work >= most_work:
+                return Stop.BUDGET
+            if search.work >= enough:
                 break
+            if time.monotonic() >= deadline:
+                return Stop.TIME_LIMIT
     except KeyboardInterrupt:
         return Stop.INTERRUPTED
-    if search.evaluations >= budget:
-        return Stop.BUDGET
-    return Stop.CONVERGED if search.evaluations >= enough else Stop.TIME_LIMIT
+    return Stop.CONVERGED
 
 
 def _progress_bar(
@@ -159,3 +168,15 @@ def _checked_table(X: Any, y: Any, names: Any) -> tuple[np.ndarray, np.ndarray, 
                 f"{labels[column]} is {table[row, column]} in row {row}; fill in or drop such rows"
             )
     return inputs, target, listed
+
+
+def _checked_weights(given: Any, rows: int) -> np.ndarray:
+    weights = np.ones(rows) if given is None else _numbers("sample_weight", given)
+    if weights.shape != (rows,):
+        raise SettingError(f"sample_weight must have shape ({rows},), not {weights.shape}")
+    if not (usable := (weights >= 0) & (weights < math.inf)).all():
+        row = usable.argmin()
+        raise SettingError(f"sample_weight is {weights[row]} in row {row}, but must be at least 0")
+    if not weights.any():
+        raise SettingError("sample_weight must have at least one weight that is not zero")
+    return weights

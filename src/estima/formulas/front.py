@@ -1,28 +1,20 @@
-"""From the best terms of each size to finished formulas, and the choice among them."""
+"""From the archives to finished formulas, and the choice among them."""
 
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from estima.formulas.prototype import EMPTY, express
-from estima.formulas.scoring import (
-    Bench,
-    Fit,
-    description_length,
-    extend,
-    fit_constants,
-    solve,
-)
-from estima.formulas.simplify import Nodes, program_of, rounded, simplified
+from estima.formulas.algebra import number
+from estima.formulas.constants import Constant, Fitted, Fitter, free_places
+from estima.formulas.search import FormulaSearch
 from estima.formulas.table import MOST_FITTED_ROWS, Table
-from estima.spaces.programs.functions import ADD, CONSTANT, DIVIDE, MULTIPLY, VARIABLE
+from estima.formulas.tidying import Tidier
+from estima.formulas.writing import written
 from estima.spaces.programs.program import Program
 
-ROUNDING_SHARE = 1e-4
-"""Rounding a formula's constants may move its results by this share of its squared error."""
-ROUNDING_ROWS = 1_024
-INTERCEPT = Fit(rank=1, size=1, parameters=1, price=0.0)
+CONTENDERS = 4
+"""So many of the best formulas are tried in every other form."""
+SLACK = 4
+"""Tidying can save this many nodes and more, so a formula stays in the race while it is that near."""
 
 
 @dataclass(frozen=True)
@@ -32,68 +24,60 @@ class FrontEntry:
     formula: Program
     size: int
     error: float
+    constants: list[Constant]
+    """The numbers in the formula, from left to right, with their standard errors."""
 
 
-def finish(table: Table, best: np.ndarray, max_size: int) -> tuple[list[FrontEntry], Program]:
-    """The front, smallest first, and its formula that describes the table in the fewest nats."""
-    drafts = [(program_of([(CONSTANT, table.mean)], tuple(table.names)), INTERCEPT)]
-    if len(best):
-        bench = table.bench(MOST_FITTED_ROWS, best.shape[1])
-        for terms in best:
-            fit = extend(bench, INTERCEPT, terms, max_size, math.inf)
-            fit = fit_constants(bench, INTERCEPT, terms, fit, 20)
-            if fit.price < math.inf:
-                drafts.append((_write_out(table, bench, terms, fit), fit))
-    scored = []
-    for draft, fit in drafts:
-        formula = _tidy(table, draft) if table.spread else draft
-        error = _mean_square(formula.on_table(table.inputs) - table.target, table)
-        cost = fit.price + description_length(error, len(table.target), fit.parameters, table.floor)
-        if math.isfinite(error):
-            scored.append((formula.size, max(error, table.floor), cost, error, formula))
-    front, costs, least = [], [], math.inf
-    for size, level, cost, error, formula in sorted(scored, key=lambda each: each[:3]):
-        if level < least:
-            least = level
-            front.append(FrontEntry(formula, size, error * table.spread * table.spread))
-            costs.append(cost)
-    return front, front[int(np.argmin(costs))].formula
-
-
-def _write_out(table: Table, bench: Bench, terms: np.ndarray, fit: Fit) -> Program:
-    """The weighted sum of the terms, in the table's own columns and units."""
-    solve(bench, fit.rank)
-    intercept, *weights = (bench.solution[: fit.rank] * table.spread).tolist()
-    parts: list[Nodes] = []
-    for term, weight in zip(terms[terms[:, 0, 0] != EMPTY], weights, strict=True):
-        size = express(term, bench.operations, bench.values, bench.places)
-        nodes = [
-            (operation, table.varying[int(value)] if operation == VARIABLE else value)
-            for operation, value in zip(bench.operations[:size], bench.values, strict=False)
-        ]
-        if nodes[0][0] == DIVIDE and nodes[1][0] == CONSTANT:
-            parts.append([nodes[0], (CONSTANT, weight * nodes[1][1]), *nodes[2:]])
-        else:
-            parts.append([(MULTIPLY, 0.0), (CONSTANT, weight), *nodes])
-    parts.sort(key=len, reverse=True)
-    whole: Nodes = [(ADD, 0.0)] * len(parts)
-    whole += [node for part in parts for node in part]
-    return program_of([*whole, (CONSTANT, intercept + table.mean)], tuple(table.names))
-
-
-def _tidy(table: Table, draft: Program) -> Program:
-    rows = table.sample[:ROUNDING_ROWS]
-    inputs, draft = table.inputs[rows], simplified(draft)
-    results = draft.on_table(inputs)
-    allowed = ROUNDING_SHARE * _mean_square(results - table.target[rows], table) + table.floor / 4
-    return simplified(
-        rounded(
-            draft, lambda other: _mean_square(other.on_table(inputs) - results, table) < allowed
-        )
+def only_the_mean(table: Table) -> FrontEntry:
+    rows, variance = len(table.target), table.spread * table.spread
+    error = table.spread / math.sqrt(rows - 1) if rows > 1 else math.inf
+    return FrontEntry(
+        written(number(table.mean), table.names), 1, variance, [Constant(table.mean, error)]
     )
 
 
-def _mean_square(differences: np.ndarray, table: Table) -> float:
-    """As a share of the target's variance."""
-    differences /= table.spread or 1.0
-    return float(differences @ differences) / len(differences)
+def finish(search: FormulaSearch) -> tuple[list[FrontEntry], FrontEntry]:
+    """The front, smallest first, and its formula that describes the table in the fewest nats."""
+    table, tidier = search.table, search.tidier
+    laws = [
+        view.law(elite.terms, search.algebra)
+        for view, archive in search.archives.items()
+        for elite in archive.front()
+    ]
+    drafts = [tidier.fit(law) for law in [number(table.mean), *laws] if law is not None]
+    drafts = [tidier.snapped(each) for each in _unbeaten(drafts, SLACK)]
+    drafts += [tidier.shortest(each) for each in sorted(drafts, key=_cost)[:CONTENDERS]]
+    drafts = _unbeaten([each for each in drafts if each.formula.size <= search.max_size], 0)
+    if len(table.sample) > tidier.fitter.rows:
+        tidier = Tidier(Fitter(table, MOST_FITTED_ROWS, search.max_size), search.algebra)
+        drafts = _unbeaten([tidier.fitter.fit(each.formula) for each in drafts], 0)
+    drafts = drafts or [Fitted(0, 1, only_the_mean(table).formula)]
+    entries = [_entry(tidier.fitter, each.formula) for each in reversed(drafts)]
+    front: list[FrontEntry] = []
+    for entry in entries:
+        if entry.error < (front[-1].error if front else math.inf):
+            front.append(entry)
+    front = front or [only_the_mean(table)]
+    return front, front[-1]
+
+
+def _cost(fitted: Fitted) -> float:
+    return fitted.cost
+
+
+def _unbeaten(drafts: list[Fitted], slack: int) -> list[Fitted]:
+    """Best first, each smaller than all better ones, give or take the slack."""
+    kept: list[Fitted] = []
+    least = math.inf
+    for draft in sorted(drafts, key=_cost):
+        new = not kept or draft.cost > kept[-1].cost + 1e-3
+        if draft.cost < math.inf and draft.formula.size < least + slack and new:
+            kept.append(draft)
+            least = min(least, draft.formula.size)
+    return kept
+
+
+def _entry(fitter: Fitter, draft: Program) -> FrontEntry:
+    formula, table = fitter.rounded(draft), fitter.table
+    error = table.error_of(formula) * table.spread * table.spread
+    return FrontEntry(formula, formula.size, error, fitter.constants(formula, free_places(draft)))

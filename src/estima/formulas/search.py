@@ -1,4 +1,4 @@
-"""The search for formulas: a population of sums of terms, and linkage learned from its terms."""
+"""The search for formulas: short climbs on every view, with a grammar learned from their results."""
 
 import math
 from collections.abc import Iterator
@@ -6,104 +6,228 @@ from collections.abc import Iterator
 import numpy as np
 
 from estima._core.random import lane_states
-from estima.formulas.mixing import Pool, improve
-from estima.formulas.prototype import EMPTY, NODES, random_terms, symbols_of
+from estima.formulas.algebra import Algebra
+from estima.formulas.archive import PERIODIC, Archive, Elite
+from estima.formulas.bench import ALLOWED, INTERCEPT, MADE, WORK
+from estima.formulas.climbing import WHOLE, Climber, improve, judge
+from estima.formulas.constants import Fitted, Fitter
+from estima.formulas.grammar import Grammar
+from estima.formulas.scoring import extend, is_factor
 from estima.formulas.table import Table
-from estima.models.discrete.linkage_tree import LinkageTree
-from estima.spaces.programs.functions import MULTIPLY
+from estima.formulas.tidying import Tidier
+from estima.formulas.variation import Pool
+from estima.formulas.views import SEARCH_ROWS, Terms, View, views_of
+from estima.formulas.writing import written
+from estima.spaces.programs import functions as op
+from estima.spaces.programs.evaluator import find_ends
 
-SEARCH_ROWS = 2_048
-POPULATION = 64
-PATIENCE = 2
-"""Generations without progress after which a formula starts again."""
-MOST_TERMS = 32
-CELLS_A_TURN = 4_096
-"""Formulas times rows between two pauses."""
+CLIMBS = 24
+"""In a generation, after which the grammar is fitted again."""
+SHARES = {1: 3.0, 0: 3.0, -1: 1.0, 2: 1.0}
+LEADER_SHARE = 3.0
+"""Of the climbs: for each view by its power, and on top for the view with the best formula."""
+FEW_ROWS, LEAST_ROWS = 96, 12
+"""Most climbs see only so many rows, and some count them as no more than the least."""
+NOISY_ERROR, THOROUGH_SHARES = 0.01, (0.1, 0.6)
+"""The share of the work that goes to climbs on more rows, below and above this error."""
+MOST_ROUNDS, LEAST_SIZE = 8, 10
+FRESH, WITHOUT_WAVES, DROPPING = 0.45, 0.4, 0.3
+"""The chance that a climb starts from nothing; uses no sine or cosine; and leaves out a term."""
+MOST_FACTORS = 10
+"""Columns whose powers are always in the fit during a climb on the logarithm."""
+SELECTED = 12
+"""The formulas of each view that teach the grammar, and lend their subtrees."""
+
+NO_TERMS: Terms = np.empty(0, np.int64), np.empty(0)
 
 
 class FormulaSearch:
-    """Each formula has its own size limit, so that the population covers the whole front."""
-
     def __init__(
         self, table: Table, max_size: int, budget: float, rng: np.random.Generator
     ) -> None:
-        self.max_size, self.rng = max_size, rng
-        slots = min(max_size // 4, MOST_TERMS)
-        self.bench = table.bench(SEARCH_ROWS, slots)
-        self.bench.evaluations[1] = min(budget, 2**62)
-        self.formulas = np.full((POPULATION, slots, 2, NODES), EMPTY, np.float64)
-        self.costs, self.stalls = np.full(POPULATION, math.inf), np.zeros(POPULATION, np.int64)
-        # Products build powers and interactions, and so are drawn more often.
-        operations = table.operations + [MULTIPLY] * 2 * (MULTIPLY in table.operations)
-        self.pool = Pool(
-            donors=np.empty((0, 2, NODES)),
-            groups=np.empty(0, np.int64),
-            operations=np.array(operations),
-            random=lane_states(rng, 1),
-            scratch=np.zeros((2, 2, NODES)),
-            places=np.zeros(NODES, np.int64),
-            best=np.full((max_size + 1, slots, 2, NODES), EMPTY, np.float64),
-            best_costs=np.full(max_size + 1, math.inf),
-            best_errors=np.full(max_size + 1, math.inf),
-        )
-        self.limits = self._draw_limits(POPULATION)
+        self.table, self.max_size, self.rng = table, max_size, rng
+        self.counts, self.nodes = np.zeros(3, np.int64), 2 * max_size + 3 * MOST_FACTORS
+        self.counts[ALLOWED] = min(budget, 2**62)
+        self.algebra = Algebra(table.low >= 0, table.operations)
+        self.tidier = Tidier(Fitter(table, SEARCH_ROWS, self.nodes), self.algebra)
+        self.archives = {
+            view: Archive(len(view.whole.roots))
+            for view in views_of(table, self.counts, self.nodes)
+        }
+        self.grammar = Grammar(table.operations, len(table.names), table.varying)
+        self.champions: dict[View, tuple[Elite, Fitted]] = {}
+        """The best of each view, also as a formula for the target itself."""
+        self._lines = np.zeros((3, self.nodes), np.int64), np.zeros((3, self.nodes))
+        self._random, self._thorough_work = lane_states(rng, 1), 0
 
     @property
     def evaluations(self) -> int:
-        return int(self.bench.evaluations[0])
+        return int(self.counts[MADE])
+
+    @property
+    def work(self) -> int:
+        return int(self.counts[WORK])
+
+    @property
+    def best(self) -> Fitted | None:
+        return min(
+            (fitted for _, fitted in self.champions.values()),
+            key=lambda each: each.cost,
+            default=None,
+        )
 
     @property
     def error(self) -> float:
-        """The least mean squared error so far, as a share of the target's variance."""
-        return min(1.0, float(self.pool.best_errors.min()))
-
-    def best(self) -> np.ndarray:
-        """The terms of the best formula of each size."""
-        return self.pool.best[np.isfinite(self.pool.best_costs)]
+        """That of the best formula so far, as a share of the target's variance."""
+        return min(best.error, 1.0) if (best := self.best) else 1.0
 
     def turns(self) -> Iterator[None]:
         """Search without end, pausing every few milliseconds."""
-        step = max(1, CELLS_A_TURN // (self.bench.basis.shape[1] + 256))
+        for view in self.archives:  # a line, and a product of powers
+            columns = self.table.varying if view.power else view.factors
+            self._record(view, _bare(columns[: self.max_size // 4 + 4], not view.power))
+        views = list(self.archives)
         while True:
-            self._learn()
-            before = self.costs.copy()
-            for start in range(0, POPULATION, step):
-                part = slice(start, start + step)
-                formulas, limits = self.formulas[part], self.limits[part]
-                improve(self.bench, self.pool, formulas, limits, self.costs[part])
-                yield
-            self.stalls = np.where(self.costs < before - 0.5, 0, self.stalls + 1)
-            self._restart(np.flatnonzero(self.stalls >= PATIENCE))
+            self._crown()
+            pools, leader = self._learn(), self.best
+            leads = [leader is self.champions.get(view, (0, 0))[1] for view in views]
+            shares = np.array([SHARES[view.power] for view in views]) + LEADER_SHARE * np.array(
+                leads
+            )
+            for index in self.rng.choice(len(views), CLIMBS, p=shares / shares.sum()):
+                waveless = self.rng.random() < WITHOUT_WAVES
+                yield from self._climb(views[index], pools[waveless], waveless)
 
-    def _learn(self) -> None:
-        """Terms can stand in any order, so all of them share one prototype tree."""
-        terms = np.concatenate([self.formulas, self.best()]).reshape(-1, 2, NODES)
-        terms = terms[terms[:, 0, 0] != EMPTY]
-        fresh = random_terms(
-            max(len(terms), 2 * POPULATION), self.pool.operations, self.bench.columns, self.rng
+    def _crown(self) -> None:
+        """Write each view's best for the target itself, whose own view may then improve on it."""
+        direct = next(iter(self.archives))
+        for view, archive in self.archives.items():
+            elite = next(iter(archive.ranked(archive.rows)), None)
+            if elite is None or elite is self.champions.get(view, (None,))[0]:
+                continue
+            if (law := view.law(elite.terms, self.algebra)) is None:
+                continue
+            self.champions[view] = elite, (fitted := self.tidier.fit(law))
+            if view is not direct and fitted.cost < math.inf:
+                parts = [
+                    written(((product, 1.0),), ())
+                    for product, _ in self.algebra.read(fitted.formula)
+                    if product
+                ]
+                self._record(direct, _joined([(part.operations, part.values) for part in parts]))
+
+    def _learn(self) -> list[Pool]:
+        """Fit the grammar. Returns a pool with all functions, and one without the periodic ones."""
+        rows = self._some_rows(FEW_ROWS)
+        selected = [
+            elite.terms
+            for archive in self.archives.values()
+            for elite in archive.ranked(rows)[:SELECTED]
+        ]
+        donors = _joined([*selected, _bare(self.table.varying[:1], False)])
+        self.grammar.fit(*donors)
+        find_ends(donors[0], ends := np.empty_like(donors[0]))
+        grammar, scratch = self.grammar, np.zeros(self.nodes, np.int64)
+        return [
+            Pool(
+                *(grammar.operations, grammar.values, grammar.thresholds(barred)),
+                *(grammar.variables.cumsum(), *donors, ends, scratch, self._random),
+            )
+            for barred in ((), (op.SIN, op.COS))
+        ]
+
+    def _some_rows(self, most: float) -> float:
+        return most * min(1, LEAST_ROWS / most) ** self.rng.random()
+
+    def _climb(self, view: View, pool: Pool, waveless: bool) -> Iterator[None]:
+        rng, total, start_work = self.rng, len(view.whole.roots), self.work
+        thorough = self._thorough_work < THOROUGH_SHARES[self.error > NOISY_ERROR] * start_work
+        count = min(total, FEW_ROWS << int(rng.integers(2, 5)) if thorough else FEW_ROWS)
+        bench = (
+            view.whole if count == total else view.bench(rng.choice(total, count, replace=False))
         )
-        tree = LinkageTree(conditional=False)
-        tree.fit(symbols_of(terms if len(terms) >= POPULATION // 2 else fresh), self.rng)
-        sums = np.append(0, np.cumsum(1 << tree.variables))
-        groups = np.union1d(sums[tree.spans[:, 1]] - sums[tree.spans[:, 0]], 1 << np.arange(NODES))
-        self.pool = self.pool._replace(
-            donors=np.concatenate([terms, fresh]), groups=self.rng.permutation(groups)
+        rows = max(self._some_rows(count), count / 4 * thorough)
+        most = min(
+            self.max_size, int(rng.integers(LEAST_SIZE, max(self.max_size, LEAST_SIZE) * 3 // 2))
         )
+        factors = view.factors
+        if len(factors) > MOST_FACTORS:
+            shares = self.grammar.variables[factors]
+            factors = rng.choice(factors, MOST_FACTORS, replace=False, p=shares / shares.sum())
+        bare = _bare(factors, True)
+        base = extend(bench, INTERCEPT, *bare)
+        if base.price == math.inf or base.parameters > count // 3:
+            bare, base = NO_TERMS, INTERCEPT
+        terms = (
+            NO_TERMS
+            if rng.random() < FRESH * (not thorough)
+            else self._start(view, rows, most, waveless, bare)
+        )
+        careful = thorough or bool(rng.random() < 0.3)
+        climber = Climber(
+            *self._lines, base._replace(size=1), most, rows / count, not view.power, careful
+        )
+        cost = math.inf
+        for _ in range(MOST_ROUNDS):
+            before, (length, cost) = (
+                cost,
+                improve(bench, view.around, pool, climber, self._put(terms)),
+            )
+            terms = self._take(length)
+            if gained := cost < before - 1:
+                self._record(view, _joined([bare, terms]))
+            yield
+            if not gained:
+                break
+        self._thorough_work += (self.work - start_work) * thorough
 
-    def _restart(self, stalled: np.ndarray) -> None:
-        """Start from nothing, or from one of the best formulas less some of its terms."""
-        rng, count = self.rng, len(stalled)
-        self.limits[stalled] = self._draw_limits(count)
-        self.costs[stalled], self.stalls[stalled] = math.inf, 0
-        parents = rng.integers(self.limits[stalled] * 2 // 3, self.limits[stalled] + 1)
-        self.formulas[stalled] = self.pool.best[parents]
-        loss = np.where(rng.random((count, 1)) < 0.5, 1.0, 0.35)
-        which, slots = np.nonzero(rng.random((count, self.formulas.shape[1])) < loss)
-        self.formulas[stalled[which], slots, 0, 0] = EMPTY
+    def _start(self, view: View, rows: float, most: int, waveless: bool, bare: Terms) -> Terms:
+        """One of the better formulas, less some of its terms."""
+        elites = [
+            each
+            for each in self.archives[view].ranked(rows, most)
+            if not (waveless and each.family & PERIODIC)
+        ]
+        if not elites:
+            return NO_TERMS
+        operations, values = elites[int(len(elites) * self.rng.random() ** 3)].terms
+        find_ends(operations, ends := np.empty_like(operations))
+        kept, root, present = [], 0, bare[1][2::3].tolist()
+        while root < len(operations):
+            span = slice(root, root := ends[root])
+            known = (
+                span.stop - span.start == 3
+                and is_factor(operations, span.start)
+                and values[root - 1] in present
+            )
+            if not known and self.rng.random() > DROPPING:
+                kept.append((operations[span], values[span]))
+        return _joined([kept[index] for index in self.rng.permutation(len(kept))])
 
-    def _draw_limits(self, count: int) -> np.ndarray:
-        """A third may be as large as allowed. After an exact fit, only smaller ones matter."""
-        largest = self.max_size
-        if self.error <= self.bench.floor:
-            largest = int(np.argmax(self.pool.best_errors <= self.bench.floor))
-        return np.minimum(self.rng.integers(5, largest * 3 // 2 + 1, count), largest)
+    def _record(self, view: View, terms: Terms) -> None:
+        if len(terms[0]) <= self.nodes:
+            climber = Climber(*self._lines, INTERCEPT, self.max_size, 1.0, False, True)
+            length, size, error, price = judge(view.whole, view.around, climber, self._put(terms))
+            if length:
+                self.archives[view].offer(self._take(length), size, error, price)
+
+    def _put(self, terms: Terms) -> int:
+        for line, part in zip(self._lines, terms, strict=True):
+            line[WHOLE, : len(part)] = part
+        return len(terms[0])
+
+    def _take(self, length: int) -> Terms:
+        return self._lines[0][WHOLE, :length].copy(), self._lines[1][WHOLE, :length].copy()
+
+
+def _joined(parts: list[Terms]) -> Terms:
+    operations, values = map(np.concatenate, zip(NO_TERMS, *parts, strict=True))
+    return operations, values
+
+
+def _bare(columns: np.ndarray, factors: bool) -> Terms:
+    """A term for each column alone."""
+    shape = np.array([op.LOG, op.ABS] * factors + [op.VARIABLE])
+    return np.tile(shape, len(columns)), np.outer(columns, shape == op.VARIABLE).ravel().astype(
+        float
+    )

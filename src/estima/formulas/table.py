@@ -1,61 +1,95 @@
-"""The data of a regression, and the samples of it that are worked on."""
+"""The data of a regression, and the sample of it that is worked on."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from estima.formulas.scoring import Bench
-from estima.spaces.programs.functions import CONSTANT, OWN, VARIABLE
+from estima.formulas.risks import Surroundings
+from estima.spaces.programs import functions as op
+from estima.spaces.programs.program import Program
 
 MOST_FITTED_ROWS = 32_768
 """Constants are fitted to a sample of this many rows; errors are measured on all."""
-PROBES = 128
-OPERATION_PREMIUM = 2.0
-"""In nats. The search tries so many compound terms that the best owes much to luck."""
-OUTREACH = 0.2
+PROBES = 96
+OUTREACH = 0.1
 """How far probes lie beyond a row, as a share of its distance from another."""
+FUNCTION_PRICE, PLAIN_PRICE = 5.0, 2.0
+ARITHMETIC_PRICES = {
+    op.ADD: 1.5,
+    op.SUBTRACT: 1.5,
+    op.MULTIPLY: 2.0,
+    op.DIVIDE: 2.5,
+    op.SQUARE: 2.5,
+    op.NEGATE: 0.0,
+}
+"""In nats: about minus the logarithm of how often a node occurs in laws."""
+SIGNED_SHARE = 0.002
+"""A target keeps its sign, but for noise, if the other sign holds less of its squares."""
 
 
 class Table:
-    """Benches hold only the columns that vary, and a target of mean 0 and variance 1."""
+    """Rows that are equal count as one with their weights added, so a weight of 2 is a repeat."""
 
     def __init__(
         self,
         inputs: np.ndarray,
         target: np.ndarray,
+        weights: np.ndarray,
         names: Sequence[str],
         operations: list[int],
         rng: np.random.Generator,
     ) -> None:
-        self.inputs, self.target, self.names, self.operations = inputs, target, names, operations
-        low, high = inputs.min(axis=0), inputs.max(axis=0)
-        self.varying = np.flatnonzero(low < high)
+        if not weights.all():
+            inputs, target, weights = (each[weights > 0] for each in (inputs, target, weights))
+        weights = weights / weights.max()
+        if len(target) <= MOST_FITTED_ROWS:
+            rows, places = np.unique(np.c_[inputs, target], axis=0, return_inverse=True)
+            inputs, target, weights = (
+                rows[:, :-1],
+                rows[:, -1],
+                np.bincount(places.ravel(), weights),
+            )
+        self.inputs, self.target, self.weights = inputs, target, weights / weights.sum()
+        self.names, self.operations = tuple(names), operations
         self.sample = rng.choice(len(target), min(len(target), MOST_FITTED_ROWS), replace=False)
+        self.columns = inputs[self.sample].T.copy()
+        self.low, self.high = inputs.min(axis=0), inputs.max(axis=0)
         largest = float(np.abs(target).max()) or 1.0  # squares of the target itself can overflow
-        flat = target.min() == target.max()
-        self.mean = float(target[0] if flat else (target / largest).mean() * largest)
-        self.spread = 0.0 if flat else float((target / largest).std() * largest)
-        self.floor = max(1e-22, (1e-14 * largest / (self.spread or largest)) ** 2)
-        self.probes = self._probes(low, high, rng)[:, self.varying].T.copy()
+        small, flat = target / largest, target.min() == target.max()
+        self.mean = float(target[0] if flat else self.weights @ small * largest)
+        self.spread = (
+            0.0 if flat else math.sqrt(self.weights @ (small - self.mean / largest) ** 2) * largest
+        )
+        self.unit = math.copysign(math.hypot(self.mean, self.spread) or 1, self.mean)
+        """The target's usual size, with its usual sign."""
+        contrary = self.weights @ np.minimum(target / self.unit, 0) ** 2
+        distinct = np.array([len(np.unique(column)) for column in self.columns])
+        self.varying = np.flatnonzero(distinct > 1)
+        self.around = Surroundings(
+            self._probes(rng), distinct, bool(contrary > SIGNED_SHARE), np.empty(0)
+        )
 
     @property
     def learnable(self) -> bool:
         return len(self.varying) > 0 and self.spread > 0 and len(self.target) > 2
 
-    def bench(self, most_rows: int, terms: int) -> Bench:
-        rows = self.sample[:most_rows]
-        # A node's price is the nats that it takes to name it among its alternatives.
-        prices = np.full(OWN, math.log(len(self.operations) + 1) + OPERATION_PREMIUM)
-        prices[VARIABLE] = math.log(len(self.varying) + 1)
-        prices[CONSTANT] = 1 + 0.5 * math.log(len(rows))
-        columns = self.inputs[np.ix_(rows, self.varying)].T.copy()
-        target = (self.target[rows] - self.mean) / (self.spread or 1.0)
-        return Bench.of(columns, target, self.probes, prices, self.floor, terms)
+    def prices(self, rows: int) -> np.ndarray:
+        """The nats that it takes to name a node among its alternatives; last, a plain constant."""
+        prices = np.full(op.OWN + 1, FUNCTION_PRICE)
+        prices[[*ARITHMETIC_PRICES, -1]] = [*ARITHMETIC_PRICES.values(), PLAIN_PRICE]
+        prices[op.VARIABLE] = 0.5 + math.log(max(len(self.varying), 1))
+        prices[op.CONSTANT] = 0.5 + 0.5 * math.log(rows)
+        return prices
 
-    def _probes(self, low: np.ndarray, high: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def error_of(self, formula: Program) -> float:
+        """The weighted mean of its squared errors on all rows, as a share of the variance."""
+        misses = (formula.on_table(self.inputs) - self.target) / (self.spread or 1.0)
+        return float(self.weights @ (misses * misses))
+
+    def _probes(self, rng: np.random.Generator) -> np.ndarray:
         """Rows that new data could hold. A column that keeps to one sign does so here too."""
-        sample = self.inputs[self.sample]
+        sample, low, high = self.columns.T, self.low, self.high
         first, second = sample[rng.integers(len(sample), size=(2, PROBES))]
         extremes = rng.permutation(np.append(sample.argmin(axis=0), sample.argmax(axis=0)))
         extremes = extremes[: PROBES // 2]
@@ -66,5 +100,5 @@ class Table:
         probes = np.clip(first + reach * (first - second), least, most)
         # Poles lie at 0 more often than anywhere else, and chance would seldom hit it.
         for probe, column in enumerate(np.flatnonzero((low < 0) & (high > 0))):
-            probes[-1 - probe % (PROBES // 4), column] = 0
-        return probes
+            probes[PROBES // 2 + probe % (PROBES // 4), column] = 0
+        return probes.T.copy()

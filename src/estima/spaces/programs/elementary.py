@@ -1,4 +1,4 @@
-"""sin, cos, exp and log as branch-free loops, which compile to vector instructions.
+"""sin, cos, exp, tanh and log as branch-free loops, which compile to vector instructions.
 
 Each reduces its argument to a small range and sums a Taylor series there, to within a few units
 in the last place. The C library's versions take one number at a time, and ten times as long.
@@ -20,6 +20,7 @@ _LARGEST_ANGLE = 1e5
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(7, 0, -1))
 _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(8, -1, -1))
 _EXPONENTIAL = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
+_LESS_ONE = _EXPONENTIAL[:-1]
 _LOGARITHM = tuple(2 / (2 * k + 1) for k in range(10, -1, -1))
 
 
@@ -53,29 +54,53 @@ def fill_sine(out: np.ndarray, angles: np.ndarray, quarter_turns: int) -> None:
 @kernel(fastmath={"contract"})
 def fill_exp(out: np.ndarray, powers: np.ndarray) -> None:
     for row in range(len(out)):
-        x = powers[row]
-        x = 710.0 if x > 710 else (-746.0 if x < -746 else x)
-        rounded = x * (1 / math.log(2)) + _ROUNDER
-        doublings = rounded - _ROUNDER
-        value = _series(x - doublings * _LOG_TWO[0] - doublings * _LOG_TWO[1], _EXPONENTIAL)
-        # In two halves, since 2 to the whole power may be no float although the result is.
-        biased = np.float64(rounded).view(np.int64) + 2046 & 4095
-        first, second = np.int64(biased >> 1 << 52), np.int64(biased + 1 >> 1 << 52)
-        out[row] = value * first.view(np.float64) * second.view(np.float64)
+        out[row] = _exp(powers[row])
+
+
+@kernel(fastmath={"contract"})
+def fill_tanh(out: np.ndarray, numbers: np.ndarray) -> None:
+    for row in range(len(out)):
+        x = -2 * abs(numbers[row])
+        less_one = x * _series(x, _LESS_ONE) if x > -0.3 else _exp(x) - 1  # which would cancel
+        out[row] = np.copysign(less_one / (2 + less_one), numbers[row])
+
+
+@kernel(fastmath={"contract"})
+def fill_power(out: np.ndarray, bases: np.ndarray, exponents: np.ndarray) -> None:
+    for row in range(len(out)):
+        half = exponents[row] / 2
+        sign = 1.0 if half == np.floor(half) else -1.0 if 2 * half == np.floor(2 * half) else np.nan
+        out[row] = _exp(_log(abs(bases[row])) * exponents[row]) * (sign if bases[row] < 0 else 1.0)
+
+
+@kernel(forceinline=True, fastmath={"contract"})
+def _exp(x: float) -> float:
+    x = 710.0 if x > 710 else (-746.0 if x < -746 else x)
+    rounded = x * (1 / math.log(2)) + _ROUNDER
+    doublings = rounded - _ROUNDER
+    value = _series(x - doublings * _LOG_TWO[0] - doublings * _LOG_TWO[1], _EXPONENTIAL)
+    # In two halves, since 2 to the whole power may be no float although the result is.
+    biased = np.float64(rounded).view(np.int64) + 2046 & 4095
+    first, second = np.int64(biased >> 1 << 52), np.int64(biased + 1 >> 1 << 52)
+    return value * first.view(np.float64) * second.view(np.float64)
 
 
 @kernel(fastmath={"contract"})
 def fill_log(out: np.ndarray, numbers: np.ndarray) -> None:
     for row in range(len(out)):
-        x = numbers[row]
-        tiny = x < 2.0**-1000
-        bits = np.float64(x * 2.0**60 if tiny else x).view(np.int64)
-        # The offset puts the mantissa between √½ and √2.
-        exponent = (bits + 0x00095F619980C433) >> 52 & 2047
-        mantissa = np.int64(bits - (exponent - 1023 << 52)).view(np.float64)
-        doublings = np.int64(exponent | 0x4330000000000000).view(np.float64) - (2.0**52 + 1023)
-        doublings -= 60.0 if tiny else 0.0
-        ratio = (mantissa - 1) / (mantissa + 1)
-        value = ratio * _series(ratio * ratio, _LOGARITHM) + doublings * _LOG_TWO[1]
-        unusual = -math.inf if x == 0 else (math.nan if x < 0 else x)
-        out[row] = value + doublings * _LOG_TWO[0] if (x > 0) & (x < math.inf) else unusual
+        out[row] = _log(numbers[row])
+
+
+@kernel(forceinline=True, fastmath={"contract"})
+def _log(x: float) -> float:
+    tiny = x < 2.0**-1000
+    bits = np.float64(x * 2.0**60 if tiny else x).view(np.int64)
+    # The offset puts the mantissa between √½ and √2.
+    exponent = (bits + 0x00095F619980C433) >> 52 & 2047
+    mantissa = np.int64(bits - (exponent - 1023 << 52)).view(np.float64)
+    doublings = np.int64(exponent | 0x4330000000000000).view(np.float64) - (2.0**52 + 1023)
+    doublings -= 60.0 if tiny else 0.0
+    ratio = (mantissa - 1) / (mantissa + 1)
+    value = ratio * _series(ratio * ratio, _LOGARITHM) + doublings * _LOG_TWO[1]
+    unusual = -math.inf if x == 0 else (math.nan if x < 0 else x)
+    return value + doublings * _LOG_TWO[0] if (x > 0) & (x < math.inf) else unusual

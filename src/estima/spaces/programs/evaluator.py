@@ -9,7 +9,7 @@ import numpy as np
 from estima._core.kernel import kernel
 from estima._core.machine import copy_into
 from estima.spaces.programs import functions as op
-from estima.spaces.programs.elementary import fill_exp, fill_log, fill_sine
+from estima.spaces.programs.elementary import fill_exp, fill_log, fill_power, fill_sine, fill_tanh
 
 BLOCK = 256
 """Rows at a time: enough to hide the dispatch, and few enough to stay in the nearest caches."""
@@ -42,7 +42,7 @@ def run_program(
     find_ends(operations, ends)
     for start in range(0, len(out), tape.shape[1]):
         count = min(tape.shape[1], len(out) - start)
-        run_block(operations, values, ends, columns, tape, start, count)
+        run_block(operations, values, ends, columns, tape, start, count, np.bool(False))
         copy_into(out[start : start + count], tape[0, :count])
 
 
@@ -55,8 +55,12 @@ def run_block(
     tape: np.ndarray,
     start: int,
     count: int,
+    rough: bool,
 ) -> None:
-    """Blocks are run in order from row 0, whose block lays out the constants for all."""
+    """Blocks are run in order from row 0, whose block lays out the constants for all.
+
+    `rough` powers are ten times as fast, but lose a digit or two.
+    """
     for node in range(len(operations) - 1, -1, -1):
         operation, out = operations[node], tape[node, :count]
         if operation == op.CONSTANT:
@@ -68,6 +72,8 @@ def run_block(
             copy_into(out, columns[int(values[node]), start : start + count])
         elif operation < op.ADD:
             _unary(operation, out, tape[node + 1, :count])
+        elif operation == op.POWER and rough:
+            fill_power(out, tape[node + 1, :count], tape[ends[node + 1], :count])
         elif operation < op.IF:
             _binary(operation, out, tape[node + 1, :count], tape[ends[node + 1], :count])
         else:
@@ -91,8 +97,7 @@ def _unary(operation: int, out: np.ndarray, a: np.ndarray) -> None:
         for row in range(len(out)):
             out[row] = a[row] * a[row]
     elif operation == op.TANH:
-        for row in range(len(out)):
-            out[row] = np.tanh(a[row])
+        fill_tanh(out, a)
     elif operation == op.PROTECTED_LOG:
         for row in range(len(out)):
             out[row] = np.log(abs(a[row])) if a[row] != 0 else 0.0

@@ -1,6 +1,7 @@
 """Programs as text and as SymPy expressions."""
 
 import keyword
+import math
 import operator
 from typing import Any
 
@@ -14,12 +15,27 @@ Text = tuple[str, int]
 
 _INFIX = {op.ADD: SUM, op.SUBTRACT: SUM, op.MULTIPLY: PRODUCT, op.DIVIDE: PRODUCT}
 
+MULTIPLES_OF_PI = (1, 2, 3, 4, 6, 8, 16)
+WITH_PI: dict[float, tuple[int, int, int]] = {
+    **{math.sqrt(times * math.pi): (times, 1, 2) for times in (1, 2)},
+    **{times * math.pi**power: (times, power, 1) for times in MULTIPLES_OF_PI for power in (1, 2)},
+}
+"""Constants that are written with π: a multiple of a power of it, and which root of that."""
+
 
 def leaf_text(node: str | float) -> Text:
     """Constants keep every digit, and a name that could be misread goes in backticks."""
     if isinstance(node, str):
         plain = node.isidentifier() and not keyword.iskeyword(node) and node not in BUILT_IN
+        plain &= node != "pi"
         return node if plain else f"`{node.replace('`', '``')}`", ATOM
+    if abs(node) in WITH_PI:
+        times, power, root = WITH_PI[abs(node)]
+        text = f"{times}*" * (times > 1) + "pi" + "**2" * (power > 1)
+        text, binding = (
+            (f"sqrt({text})", ATOM) if root > 1 else (text, PRODUCT if times > 1 else POWER)
+        )
+        return (f"-{text}", min(binding, SIGNED)) if node < 0 else (text, binding)
     return repr(node).removesuffix(".0"), SIGNED if node < 0 else ATOM
 
 
@@ -39,6 +55,8 @@ def call_text(function: Function, arguments: list[Text]) -> Text:
         return "-" + bound(0, POWER), SIGNED
     if function.operation == op.SQUARE:
         return bound(0, ATOM) + "**2", POWER
+    if function.operation == op.POWER:
+        return f"{bound(0, ATOM)}**{bound(1, ATOM)}", POWER
     name = function.name + "_" * keyword.iskeyword(function.name)
     return f"{name}({', '.join(text for text, _ in arguments)})", ATOM
 
@@ -54,6 +72,9 @@ def _sympy() -> Any:
 def sympy_leaf(node: str | float) -> Any:
     if isinstance(node, str):
         return _sympy().Symbol(node)
+    if abs(node) in WITH_PI:
+        times, power, root = WITH_PI[abs(node)]
+        return int(math.copysign(1, node)) * _sympy().root(times * _sympy().pi ** power, root)
     whole = node.is_integer() and abs(node) < 2**53
     return _sympy().Integer(int(node)) if whole else _sympy().Float(node)
 

@@ -1,0 +1,54 @@
+"""The best formula of each size and family, so that no one kind of guess crowds out the others."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from estima.formulas.scoring import EXACT
+from estima.formulas.views import Terms
+from estima.spaces.programs import functions as op
+
+PERIODIC = 1
+_FAMILIES = np.zeros(op.OWN, int)
+_FAMILIES[[op.SIN, op.COS]] = PERIODIC
+_FAMILIES[[op.EXP, op.TANH]] = 2
+_FAMILIES[[op.POWER, op.SQRT]] = 4
+_FAMILIES[[op.ADD, op.SUBTRACT]] = 8
+"""A formula's family says which of these stand inside its terms."""
+
+
+class Elite(NamedTuple):
+    terms: Terms
+    size: int
+    family: int
+    error: float
+    price: float
+
+    def cost(self, rows: float) -> float:
+        return self.price + rows / 2 * math.log(max(self.error, EXACT))
+
+
+class Archive:
+    def __init__(self, rows: int) -> None:
+        self.rows = rows
+        self.cells: dict[tuple[int, int], Elite] = {}
+
+    def offer(self, terms: Terms, size: int, error: float, price: float) -> None:
+        family = int(np.bitwise_or.reduce(_FAMILIES[terms[0]]))
+        new, old = Elite(terms, size, family, error, price), self.cells.get((size, family))
+        if new.cost(self.rows) < (old.cost(self.rows) - 1e-6 if old else 1e100):
+            self.cells[size, family] = new
+
+    def ranked(self, rows: float, most_nodes: float = math.inf) -> list[Elite]:
+        """Best first, if there were so many rows. The fewer, the more a short formula is worth."""
+        fitting = [elite for elite in self.cells.values() if elite.size <= most_nodes]
+        return sorted(fitting, key=lambda elite: elite.cost(rows))
+
+    def front(self) -> list[Elite]:
+        """Those that no smaller one beats."""
+        front: list[Elite] = []
+        for elite in self.ranked(self.rows):
+            if not front or elite.size < front[-1].size:
+                front.append(elite)
+        return front

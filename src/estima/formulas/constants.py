@@ -1,0 +1,172 @@
+"""Fits all constants of a finished formula to the target itself, and tells how sure they are."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from estima._core.kernel import kernel
+from estima.formulas.bench import Bench, run
+from estima.formulas.numbers import as_simple
+from estima.formulas.risks import risk_of, risk_price
+from estima.formulas.scoring import EXACT, description_length
+from estima.formulas.slopes import fill_slopes
+from estima.formulas.table import Table
+from estima.spaces.programs import functions as op
+from estima.spaces.programs.program import Program
+
+MOST_STEPS = 60
+FAR_OFF = 1e6
+"""In deviations of the target: stands for a result that is not finite, so that the step is undone."""
+SINGULAR = 1e-13
+ROUNDING_SHARE = 0.5
+"""A constant is rounded to the fewest digits that stay within this share of its standard error."""
+
+
+class Constant(NamedTuple):
+    """A number in a formula. The error is 0 where the form fixes it, as for the 1 in a/(1 + b*x)."""
+
+    value: float
+    standard_error: float
+
+
+class Fitted(NamedTuple):
+    cost: float
+    """The nats for the formula and for what it leaves unexplained."""
+    error: float
+    """As a share of the target's variance."""
+    formula: Program
+
+
+class Fitter:
+    """Works on the first so many rows of the table's sample."""
+
+    def __init__(
+        self, table: Table, rows: int, nodes: int, precisions: np.ndarray | None = None
+    ) -> None:
+        chosen = table.sample[:rows]
+        self.table, self.rows, self.nodes = table, len(chosen), nodes
+        self._target = table.target[chosen] / table.spread
+        roots = np.sqrt(table.weights[chosen] * (1 if precisions is None else precisions[:rows]))
+        prices, counts = table.prices(self.rows), np.zeros(3, np.int64)
+        self._bench = Bench.of(table.columns[:, :rows], self._target, roots, prices, counts, nodes)
+        self._roots = self._bench.roots / (np.linalg.norm(self._bench.residuals[0]) or 1)
+        self._around = table.around._replace(largest=np.zeros(nodes))
+
+    def results(self, formula: Program) -> np.ndarray:
+        """On its rows, until the next call."""
+        _evaluate(self._bench, formula.operations, formula.values, False)
+        return self._bench.tape[0]
+
+    def misses(self, formula: Program) -> np.ndarray:
+        """Their squares add up to the error."""
+        return (self.results(formula) / self.table.spread - self._target) * self._roots
+
+    def fit(self, formula: Program) -> Fitted:
+        """With its free constants at their best."""
+        if formula.size > self.nodes:
+            return Fitted(math.inf, math.inf, formula)
+        formula = self.refitted(formula, free := free_places(formula))
+        error = float(np.sum(self.misses(formula) ** 2))
+        if not error < math.inf:
+            return Fitted(math.inf, math.inf, formula)
+        risk = risk_of(self._bench, self._around, formula.operations, formula.values, True)
+        price = self._price(formula) + len(free) * self.constant_price(error)
+        price += risk_price(risk, error, float(self.rows))
+        return Fitted(
+            price + description_length(error, float(self.rows), len(free)), error, formula
+        )
+
+    def constant_price(self, error: float) -> float:
+        """The closer the fit, the more digits a constant needs."""
+        return 0.5 * math.log(self.rows / min(max(error, EXACT), 1))
+
+    def _price(self, formula: Program) -> float:
+        """Of all but the free constants, and the operations that join them to the rest."""
+        prices, operations = self._bench.prices, formula.operations
+        constants = formula.values[operations == op.CONSTANT].tolist()
+        simple = [as_simple(value) for value in constants]
+        joins = prices[op.MULTIPLY] * simple.count(None)
+        return float(prices[operations[operations != op.CONSTANT]].sum() - joins) + sum(
+            each.price for each in simple if each
+        )
+
+    def refitted(self, formula: Program, free: np.ndarray) -> Program:
+        from scipy.optimize import leastsq
+
+        formula = Program(formula.operations, formula.values, formula.names)
+        if not 0 < len(free) <= self.rows or not np.isfinite(self.misses(formula)).all():
+            return formula
+
+        def misses(values: np.ndarray) -> np.ndarray:
+            formula.values[free] = values
+            found = self.misses(formula)
+            return found if np.isfinite(found @ found) else np.full(self.rows, FAR_OFF)
+
+        def slopes(values: np.ndarray) -> np.ndarray:
+            formula.values[free] = values
+            return self._slopes(formula, free)
+
+        start, limits = formula.values[free], {"xtol": 1e-14, "ftol": 1e-7, "maxfev": MOST_STEPS}
+        formula.values[free] = leastsq(misses, start, (), slopes, True, True, **limits)[0]
+        return formula
+
+    def _slopes(self, formula: Program, places: np.ndarray) -> np.ndarray:
+        _evaluate(self._bench, formula.operations, formula.values, True)
+        slopes = self._bench.slopes[places] * (self._roots / self.table.spread)
+        return np.where(np.isfinite(slopes), slopes, 0)
+
+    def standard_errors(self, formula: Program, places: np.ndarray) -> np.ndarray:
+        """Of these constants, fitted together. Infinite where the others can stand in for one."""
+        error = max(float(np.sum(self.misses(formula) ** 2)), EXACT)
+        slopes = self._slopes(formula, places)
+        lengths = np.abs(slopes).max(axis=1, initial=1e-300)
+        if not len(places) or not math.isfinite(error) or self.rows <= len(places):
+            return np.full(len(places), math.inf)
+        triangle = np.linalg.qr((slopes / lengths[:, None]).T, "r")
+        _, sizes, axes = np.linalg.svd(triangle)
+        spreads = np.linalg.norm(axes / np.maximum(sizes, 1e-30)[:, None], axis=0)
+        errors = spreads / lengths * math.sqrt(error / (self.rows - len(places)))
+        return np.where(spreads * SINGULAR < 1, errors, math.inf)
+
+    def rounded(self, formula: Program) -> Program:
+        """The least certain constant first. The others then make up for its rounding."""
+        free = free_places(formula := Program(formula.operations, formula.values, formula.names))
+        while len(free):
+            errors = self.standard_errors(formula, free)
+            least = int(np.argmax(errors / np.abs(formula.values[free])))
+            place, value, free = free[least], formula.values[free[least]], np.delete(free, least)
+            error = max(float(np.sum(self.misses(formula) ** 2)), EXACT)
+            for digits in range(1, 18):
+                formula.values[place] = shorter = float(f"{value:.{digits}g}")
+                if abs(shorter - value) <= ROUNDING_SHARE * errors[least]:
+                    trial = self.refitted(formula, free)  # the errors are only a linear guess
+                    if np.sum(self.misses(trial) ** 2) <= error * (1 + 1 / self.rows):
+                        formula = trial
+                        break
+        return formula
+
+    def constants(self, formula: Program, free: np.ndarray) -> list[Constant]:
+        """In the order of the text. A simple one gets the error that it would have if fitted too."""
+        errors = dict(zip(free.tolist(), self.standard_errors(formula, free).tolist(), strict=True))
+        listed = []
+        for place in np.flatnonzero(formula.operations == op.CONSTANT).tolist():
+            if place not in errors:
+                freed = self.standard_errors(formula, np.append(free, place))[-1]
+                errors[place] = float(freed) if freed < math.inf else 0.0
+            listed.append(Constant(formula.values.item(place), errors[place]))
+        return listed
+
+
+def free_places(formula: Program) -> np.ndarray:
+    places = np.flatnonzero(formula.operations == op.CONSTANT)
+    return places[[not as_simple(value) for value in formula.values[places].tolist()]]
+
+
+@kernel
+def _evaluate(bench: Bench, operations: np.ndarray, values: np.ndarray, slopes: bool) -> None:
+    run(bench, operations, values, bench.columns, len(bench.roots))
+    if slopes:
+        for row in range(len(bench.roots)):
+            bench.slopes[0, row] = 1.0
+        fill_slopes(operations, bench.ends, bench.tape, bench.slopes, np.int64(0))

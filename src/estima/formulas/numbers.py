@@ -1,0 +1,58 @@
+"""The numbers that a law may hold exactly: small fractions, and multiples of π."""
+
+import bisect
+import math
+from typing import NamedTuple
+
+from estima.spaces.programs.notation import WITH_PI
+
+SAME = 1e-12
+"""A relative difference that comes from rounding alone."""
+
+
+class Simple(NamedTuple):
+    value: float
+    price: float
+    """The nats that it takes to name it; the rarer in laws, the more."""
+    above: float
+    below: float
+    """It is written as `above / below`."""
+
+
+def _listed() -> list[Simple]:
+    found = [Simple(whole, 1.0 + math.log(whole), whole, 1) for whole in range(1, 13)]
+    found += [Simple(1 / whole, 1.5 + math.log(whole), 1, whole) for whole in (2, 3, 4, 6)]
+    found += [Simple(value, 4.0, value, 1) for value in (0.75, 1.5, 2.5)]
+    found += [Simple(thirds / 3, 5.0, thirds, 3) for thirds in (2, 4, 5)]
+    for value, (times, power, _) in WITH_PI.items():
+        price = 5.5 + 2 * (times not in (1, 2, 4)) + 2 * (power > 1)
+        found += [Simple(value, price, value, 1), Simple(1 / value, price, 1, value)]
+        found += [Simple(value / 2, price, value, 2), Simple(2 / value, price + 2, 2, value)] * (
+            times == 1
+        )
+        if times in (1, 2, 4, 8) and power == 1:
+            found += [
+                Simple(value / 3, price + 3, value, 3),
+                Simple(3 / value, price + 3, 3, value),
+            ]
+    return sorted(found)
+
+
+_SIMPLE = _listed()
+_VALUES = [each.value for each in _SIMPLE]
+
+
+def neighbours(value: float) -> list[Simple]:
+    """Those nearest to its magnitude."""
+    place = bisect.bisect(_VALUES, abs(value))
+    return _SIMPLE[max(place - 3, 0) : place + 3]
+
+
+def as_simple(value: float) -> Simple | None:
+    """Its magnitude, if that is one of them."""
+    place = bisect.bisect(_VALUES, abs(value) * (1 - SAME))
+    return (
+        _SIMPLE[place]
+        if place < len(_VALUES) and _VALUES[place] <= abs(value) * (1 + SAME)
+        else None
+    )

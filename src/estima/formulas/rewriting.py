@@ -1,0 +1,109 @@
+"""Other ways to write a sum, any of which may be shorter or need fewer constants."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+
+from estima.formulas.algebra import GROUP, Algebra, Atom, Product, Sum, add, number, scaled
+from estima.spaces.programs import functions as op
+
+MOST_EXPANDED = 16
+NEARLY_EQUAL = 0.05
+"""Coefficients or exponents that differ by less than this share are tried as one."""
+
+
+def rewritten(algebra: Algebra, total: Sum) -> Iterator[Sum]:
+    """All are equal to it, but the one with ties, which is only near."""
+
+    def by(rule: object, start: Sum = total) -> Sum:
+        return algebra.rebuilt(start, partial(rule, algebra))  # type: ignore[arg-type]
+
+    expanded = by(_expanded)
+    yield from (by(_factored, expanded), expanded, by(_factored), by(_completed, expanded))
+    yield from (by(_over_one_denominator), by(_tied), by(_completed))
+
+
+def _without(algebra: Algebra, product: Product, value: float, atom: Atom, exponent: float) -> Sum:
+    return algebra.times(((product, value),), ((((atom, -exponent),), 1.0),))
+
+
+def _expanded(algebra: Algebra, total: Sum) -> Sum:
+    terms = []
+    for product, value in total:
+        parts = [number(value)]
+        for atom, exponent in product:
+            opens = atom[0] == GROUP and exponent in (1, 2)
+            opens = opens and len(parts) * len(atom[1]) ** exponent <= MOST_EXPANDED
+            for factor in [atom[1]] * int(exponent) if opens else [((((atom, exponent),), 1.0),)]:
+                parts = [algebra.times(part, (term,)) for part in parts for term in factor]
+        terms += parts
+    return add(*terms)
+
+
+def _factored(algebra: Algebra, total: Sum) -> Sum:
+    """Take out the power that most terms share, and go on inside and outside the brackets."""
+    holders: dict[tuple[Atom, bool], dict[Product, float]] = defaultdict(dict)
+    for product, _ in total:
+        for atom, exponent in product:
+            holders[atom, exponent > 0][product] = exponent
+    (atom, _), sharing = max(
+        holders.items(), key=lambda pair: len(pair[1]), default=(((), True), {})
+    )
+    if len(sharing) < 2:
+        return total
+    least = min(sharing.values(), key=abs)
+    inner = add(*(_without(algebra, *term, atom, least) for term in total if term[0] in sharing))
+    rest = tuple(term for term in total if term[0] not in sharing)
+    common = algebra.times(((((atom, least),), 1.0),), _factored(algebra, inner))
+    return add(common, _factored(algebra, rest))
+
+
+def _completed(algebra: Algebra, total: Sum) -> Sum:
+    """a*u**2 + b*u becomes a square and a constant, which shows where a peak is."""
+    for (linear, b), (square, a) in itertools.permutations(total, 2):
+        if linear and square == tuple((atom, 2 * exponent) for atom, exponent in linear):
+            centre = b / (2 * a)
+            done = scaled(algebra.power(add(((linear, 1.0),), number(centre)), 2), a)
+            rest = tuple(term for term in total if term[0] not in (linear, square))
+            return add(done, number(-a * centre * centre), _completed(algebra, rest))
+    return total
+
+
+def _over_one_denominator(algebra: Algebra, total: Sum) -> Sum:
+    """So that 1/(1/s + k) becomes s/(1 + k*s), and a - b/(s + k) becomes (a*s + c)/(s + k)."""
+    below = {atom: exponent for product, _ in total for atom, exponent in product if exponent < 0}
+    if len(total) < 2 or not below:
+        return total
+    divisor: Sum = ((tuple(sorted(below.items())), 1.0),)
+    above = add(*(algebra.times((term,), algebra.power(divisor, -1)) for term in total))
+    return algebra.times(_expanded(algebra, above), divisor)
+
+
+def _tied(algebra: Algebra, total: Sum) -> Sum:
+    """Make nearly equal numbers equal, and a difference of logarithms the logarithm of a ratio."""
+    seen: list[float] = []
+
+    def tie(value: float) -> float:
+        near = [each for each in seen if abs(abs(value) - each) < NEARLY_EQUAL * each]
+        seen.append(near[0] if near else abs(value))
+        return math.copysign(seen[-1], value)
+
+    total = tuple((product, tie(value) if product else value) for product, value in total)
+    seen.clear()
+    total = add(
+        *(
+            ((tuple((atom, tie(power)) for atom, power in product), value),)
+            for product, value in total
+        )
+    )
+    logs = [
+        term for term in total if [(atom[0], power) for atom, power in term[0]] == [(op.LOG, 1)]
+    ]
+    for (above, value), (below, other) in itertools.permutations(logs, 2):
+        if value == -other > 0:
+            ratio = algebra.call(op.DIVIDE, above[0][0][1], below[0][0][1])
+            rest = tuple(term for term in total if term[0] not in (above, below))
+            return add(rest, scaled(algebra.call(op.LOG, ratio), value))
+    return total
