@@ -29,7 +29,12 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     # Numba checks only a function's own file, so a changed callee would leave its cache stale.
     function.__qualname__ += f"_{source_digest()}"
     defaults = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return _with_cache(function, defaults | options)
+    compiled = _with_cache(function, defaults | options)
+    with contextlib.suppress(ImportError, AttributeError):  # then compiling only takes longer
+        from estima._core.callees import translate_only_as_callee
+
+        translate_only_as_callee(compiled, defaults | options)
+    return compiled
 
 
 def _with_cache(function: Callable[..., Any], options: dict[str, Any]) -> Any:

@@ -24,7 +24,7 @@ from estima.spaces.programs.program import Program
 
 DEFAULT_FUNCTIONS = ("+", "-", "*", "/", "pow", "sqrt", "exp", "log", "sin", "cos", "tanh")
 LARGEST_SIZE = 200
-DEFAULT_WORK = 1.0e10
+DEFAULT_WORK = 6e9
 """With no limits, a search without an exact fit ends after this work: some seconds on one core."""
 SHRINKING_SHARE, SHRINKING_WORK = 0.5, 2e8
 """After an exact fit, this share of the work so far and this much more go on finding a shorter one."""

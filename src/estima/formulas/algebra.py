@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from estima.formulas.numbers import SAME, as_simple
+from estima.formulas.numbers import SAME, as_simple, is_far_shorter
 from estima.spaces.programs import functions as op
 from estima.spaces.programs.functions import Function
 from estima.spaces.programs.program import Program
@@ -36,6 +36,13 @@ def constant_of(total: Sum) -> float:
 
 def is_number(total: Sum) -> bool:
     return not any(product for product, _ in total)
+
+
+def columns_of(atom: Atom) -> set[int]:
+    if atom[0] == op.VARIABLE:
+        return {atom[1]}
+    inner = (each for total in atom[1:] for product, _ in total for each, _ in product)
+    return set().union(*map(columns_of, inner))
 
 
 def add(*totals: Sum) -> Sum:
@@ -64,6 +71,7 @@ class Algebra:
 
     def __init__(self, positive: np.ndarray, operations: list[int]) -> None:
         self._positive, self._both_waves = positive, {op.SIN, op.COS} <= set(operations)
+        self.has_exp = op.EXP in operations
 
     def read(self, program: Program) -> Sum:
         def leaf(node: str | float) -> Sum:
@@ -195,6 +203,9 @@ class Algebra:
         """With the phase as small as it can be made."""
         phase, step = constant_of(angle), 1 if self._both_waves else 2
         quarters = step * round(phase / (math.pi / 2) / step) if math.isfinite(phase) else 0
+        for other in (quarters - step, quarters + step):
+            if is_far_shorter(phase - other * math.pi / 2, phase - quarters * math.pi / 2):
+                quarters = other
         turned = (operation - op.SIN + quarters) % 4
         angle = add(angle, number(-quarters * math.pi / 2))
         return _alone((op.SIN + turned % 2, angle), -1.0 if turned > 1 else 1.0)
@@ -205,9 +216,10 @@ def _as_product(total: Sum, signed: bool) -> tuple[Product, float]:
     if len(total) == 1:
         return total[0]
 
-    def untidiness(pivot: float) -> tuple[int, int]:
-        simple = [as_simple(value / pivot) for _, value in total]
-        return simple.count(None), sum(bool(each) and each.value != 1 for each in simple if each)
+    def untidiness(pivot: float) -> tuple[int, float]:
+        simple, outer = [as_simple(value / pivot) for _, value in total], as_simple(pivot)
+        prices = sum(each.price for each in simple if each) + (outer.price if outer else 0)
+        return simple.count(None), round(prices, 6)
 
     # People write x + 3, but 1 + 3*x**2 and 1 + 3*exp(x).
     plain = [term for term in total if len(term[0]) == 1 and term[0][0][0][0] == op.VARIABLE]

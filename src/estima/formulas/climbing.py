@@ -133,7 +133,9 @@ def _trial_cost(
     if cost > bar or cost == math.inf:
         return math.inf
     risk = risk_of(bench, around, term, numbers, climber.careful)
-    return cost + risk_price(risk, error_of(bench, fit), rows) * (climber.careful or risk > DOUBTFUL)
+    return cost + risk_price(risk, error_of(bench, fit), rows) * (
+        climber.careful or risk > DOUBTFUL
+    )
 
 
 @kernel(forceinline=True)

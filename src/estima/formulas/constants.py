@@ -62,12 +62,16 @@ class Fitter:
         """Their squares add up to the error."""
         return (self.results(formula) / self.table.spread - self._target) * self._roots
 
+    def _error(self, formula: Program) -> float:
+        misses = self.misses(formula)
+        return float(misses @ misses)
+
     def fit(self, formula: Program) -> Fitted:
         """With its free constants at their best."""
         if formula.size > self.nodes:
             return Fitted(math.inf, math.inf, formula)
         formula = self.refitted(formula, free := free_places(formula))
-        error = float(np.sum(self.misses(formula) ** 2))
+        error = self._error(formula)
         if not error < math.inf:
             return Fitted(math.inf, math.inf, formula)
         risk = risk_of(self._bench, self._around, formula.operations, formula.values, True)
@@ -118,7 +122,7 @@ class Fitter:
 
     def standard_errors(self, formula: Program, places: np.ndarray) -> np.ndarray:
         """Of these constants, fitted together. Infinite where the others can stand in for one."""
-        error = max(float(np.sum(self.misses(formula) ** 2)), EXACT)
+        error = max(self._error(formula), EXACT)
         slopes = self._slopes(formula, places)
         lengths = np.abs(slopes).max(axis=1, initial=1e-300)
         if not len(places) or not math.isfinite(error) or self.rows <= len(places):
@@ -130,20 +134,29 @@ class Fitter:
         return np.where(spreads * SINGULAR < 1, errors, math.inf)
 
     def rounded(self, formula: Program) -> Program:
-        """The least certain constant first. The others then make up for its rounding."""
-        free = free_places(formula := Program(formula.operations, formula.values, formula.names))
+        """The constant that needs the fewest digits goes first. The others then make up for it."""
+        free = free_places(formula)
         while len(free):
-            errors = self.standard_errors(formula, free)
-            least = int(np.argmax(errors / np.abs(formula.values[free])))
-            place, value, free = free[least], formula.values[free[least]], np.delete(free, least)
-            error = max(float(np.sum(self.misses(formula) ** 2)), EXACT)
-            for digits in range(1, 18):
-                formula.values[place] = shorter = float(f"{value:.{digits}g}")
-                if abs(shorter - value) <= ROUNDING_SHARE * errors[least]:
-                    trial = self.refitted(formula, free)  # the errors are only a linear guess
-                    if np.sum(self.misses(trial) ** 2) <= error * (1 + 1 / self.rows):
-                        formula = trial
-                        break
+            errors, error = self.standard_errors(formula, free), max(self._error(formula), EXACT)
+            options = [
+                (digits, place, shorter)
+                for place, spread in zip(free.tolist(), errors.tolist(), strict=True)
+                for digits in range(1, 18)
+                if abs(
+                    (shorter := float(f"{formula.values[place]:.{digits}g}"))
+                    - formula.values[place]
+                )
+                <= ROUNDING_SHARE * spread
+            ]
+            for _, place, shorter in sorted(options):
+                trial = self.refitted(with_value(formula, place, shorter), free[free != place])
+                if self._error(trial) <= error * (
+                    1 + 1 / self.rows
+                ):  # the errors are a linear guess
+                    break
+            else:
+                break
+            formula, free = trial, free[free != place]
         return formula
 
     def constants(self, formula: Program, free: np.ndarray) -> list[Constant]:
@@ -156,6 +169,12 @@ class Fitter:
                 errors[place] = float(freed) if freed < math.inf else 0.0
             listed.append(Constant(formula.values.item(place), errors[place]))
         return listed
+
+
+def with_value(formula: Program, place: int, value: float) -> Program:
+    changed = Program(formula.operations, formula.values, formula.names)
+    changed.values[place] = value
+    return changed
 
 
 def free_places(formula: Program) -> np.ndarray:

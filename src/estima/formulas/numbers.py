@@ -8,6 +8,7 @@ from estima.spaces.programs.notation import WITH_PI
 
 SAME = 1e-12
 """A relative difference that comes from rounding alone."""
+MANY_DIGITS = 9
 
 
 class Simple(NamedTuple):
@@ -56,3 +57,20 @@ def as_simple(value: float) -> Simple | None:
         if place < len(_VALUES) and _VALUES[place] <= abs(value) * (1 + SAME)
         else None
     )
+
+
+def digits_of(value: float) -> int:
+    """How many significant digits it takes to write it."""
+    return next(
+        (
+            count
+            for count in range(1, MANY_DIGITS)
+            if abs(float(f"{value:.{count}g}") - value) <= 100 * SAME * abs(value)
+        ),
+        MANY_DIGITS,
+    )
+
+
+def is_far_shorter(value: float, other: float) -> bool:
+    """Too much so for chance: then the law was made with this one, as in t/410."""
+    return digits_of(value) + 4 <= digits_of(other)

@@ -10,6 +10,7 @@ from estima.formulas.algebra import GROUP, Algebra, Atom, Product, Sum, add, num
 from estima.spaces.programs import functions as op
 
 MOST_EXPANDED = 16
+BRACKET_PRICE, FRACTION_PRICE = 0.3, 6.0
 NEARLY_EQUAL = 0.05
 """Coefficients or exponents that differ by less than this share are tried as one."""
 
@@ -23,6 +24,33 @@ def rewritten(algebra: Algebra, total: Sum) -> Iterator[Sum]:
     expanded = by(_expanded)
     yield from (by(_factored, expanded), expanded, by(_factored), by(_completed, expanded))
     yield from (by(_over_one_denominator), by(_tied), by(_completed))
+    if algebra.has_exp:
+        yield from (by(partial(_as_logistic, sign=sign), expanded) for sign in (1, -1))
+
+
+def pruned(algebra: Algebra, total: Sum) -> Iterator[Sum]:
+    """Without one term of one of its sums, in every way."""
+    seen: list[Sum] = []
+
+    def listing(each: Sum) -> Sum:
+        seen.append(each)
+        return each
+
+    algebra.rebuilt(total, listing)
+    for longer in dict.fromkeys(seen):
+        for place in range(len(longer) if len(longer) > 1 else 0):
+            shorter = {longer: longer[:place] + longer[place + 1 :]}
+            yield algebra.rebuilt(total, lambda each, to=shorter: to.get(each, each))  # type: ignore[misc]
+
+
+def awkwardness(total: Sum, in_a_divisor: bool = False) -> float:
+    """In nats, to settle ties: brackets, and most of all fractions within fractions."""
+    price = 0.0
+    for (kind, *inner), exponent in (pair for product, _ in total for pair in product):
+        price += BRACKET_PRICE * (kind == GROUP) + FRACTION_PRICE * (in_a_divisor and exponent < 0)
+        if kind != op.VARIABLE:
+            price += sum(awkwardness(each, kind == GROUP and exponent == -1) for each in inner)
+    return price
 
 
 def _without(algebra: Algebra, product: Product, value: float, atom: Atom, exponent: float) -> Sum:
@@ -81,6 +109,20 @@ def _over_one_denominator(algebra: Algebra, total: Sum) -> Sum:
     return algebra.times(_expanded(algebra, above), divisor)
 
 
+def _as_logistic(algebra: Algebra, total: Sum, sign: int) -> Sum:
+    """tanh(u) is 2/(1 + exp(-2*u)) - 1, and also minus that for -u."""
+    terms = []
+    for product, value in total:
+        atom = next((atom for atom, power in product if (atom[0], power) == (op.TANH, 1)), None)
+        if atom is None:
+            terms.append(((product, value),))
+            continue
+        below = add(number(1), algebra.call(op.EXP, scaled(atom[1], -2 * sign)))
+        rest = _without(algebra, product, sign * value, atom, 1)
+        terms += [algebra.call(op.DIVIDE, scaled(rest, 2), below), scaled(rest, -1)]
+    return add(*terms)
+
+
 def _tied(algebra: Algebra, total: Sum) -> Sum:
     """Make nearly equal numbers equal, and a difference of logarithms the logarithm of a ratio."""
     seen: list[float] = []
@@ -90,7 +132,7 @@ def _tied(algebra: Algebra, total: Sum) -> Sum:
         seen.append(near[0] if near else abs(value))
         return math.copysign(seen[-1], value)
 
-    total = tuple((product, tie(value) if product else value) for product, value in total)
+    total = tuple((product, tie(value)) for product, value in total)
     seen.clear()
     total = add(
         *(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from estima._core.random import lane_states
-from estima.formulas.algebra import Algebra
+from estima.formulas.algebra import Algebra, Sum
 from estima.formulas.archive import PERIODIC, Archive, Elite
 from estima.formulas.bench import ALLOWED, INTERCEPT, MADE, WORK
 from estima.formulas.climbing import WHOLE, Climber, improve, judge
@@ -16,7 +16,7 @@ from estima.formulas.scoring import extend, is_factor
 from estima.formulas.table import Table
 from estima.formulas.tidying import Tidier
 from estima.formulas.variation import Pool
-from estima.formulas.views import SEARCH_ROWS, Terms, View, views_of
+from estima.formulas.views import SEARCH_ROWS, Powers, Terms, View, separable_powers, views_of
 from estima.formulas.writing import written
 from estima.spaces.programs import functions as op
 from estima.spaces.programs.evaluator import find_ends
@@ -33,6 +33,7 @@ NOISY_ERROR, THOROUGH_SHARES = 0.01, (0.1, 0.6)
 MOST_ROUNDS, LEAST_SIZE = 8, 10
 FRESH, WITHOUT_WAVES, DROPPING = 0.45, 0.4, 0.3
 """The chance that a climb starts from nothing; uses no sine or cosine; and leaves out a term."""
+MOST_VIEWS = 16
 MOST_FACTORS = 10
 """Columns whose powers are always in the fit during a climb on the logarithm."""
 SELECTED = 12
@@ -50,10 +51,9 @@ class FormulaSearch:
         self.counts[ALLOWED] = min(budget, 2**62)
         self.algebra = Algebra(table.low >= 0, table.operations)
         self.tidier = Tidier(Fitter(table, SEARCH_ROWS, self.nodes), self.algebra)
-        self.archives = {
-            view: Archive(len(view.whole.roots))
-            for view in views_of(table, self.counts, self.nodes)
-        }
+        self.archives: dict[View, Archive] = {}
+        self._open(views_of(table, self.counts, self.nodes))
+        self._known: Powers = ()
         self.grammar = Grammar(table.operations, len(table.names), table.varying)
         self.champions: dict[View, tuple[Elite, Fitted]] = {}
         """The best of each view, also as a formula for the target itself."""
@@ -86,9 +86,9 @@ class FormulaSearch:
         for view in self.archives:  # a line, and a product of powers
             columns = self.table.varying if view.power else view.factors
             self._record(view, _bare(columns[: self.max_size // 4 + 4], not view.power))
-        views = list(self.archives)
         while True:
             self._crown()
+            views = [view for view in self.archives if view.known in ((), self._known)]
             pools, leader = self._learn(), self.best
             leads = [leader is self.champions.get(view, (0, 0))[1] for view in views]
             shares = np.array([SHARES[view.power] for view in views]) + LEADER_SHARE * np.array(
@@ -101,13 +101,15 @@ class FormulaSearch:
     def _crown(self) -> None:
         """Write each view's best for the target itself, whose own view may then improve on it."""
         direct = next(iter(self.archives))
-        for view, archive in self.archives.items():
+        for view, archive in [*self.archives.items()]:
             elite = next(iter(archive.ranked(archive.rows)), None)
             if elite is None or elite is self.champions.get(view, (None,))[0]:
                 continue
             if (law := view.law(elite.terms, self.algebra)) is None:
                 continue
             self.champions[view] = elite, (fitted := self.tidier.fit(law))
+            if not view.power and fitted.cost < math.inf:
+                self._separate(self.algebra.read(fitted.formula))
             if view is not direct and fitted.cost < math.inf:
                 parts = [
                     written(((product, 1.0),), ())
@@ -115,6 +117,18 @@ class FormulaSearch:
                     if product
                 ]
                 self._record(direct, _joined([(part.operations, part.values) for part in parts]))
+
+    def _separate(self, law: Sum) -> None:
+        """Where some columns only multiply the rest, search the rest too, in views of its own."""
+        self._known = separable_powers(law, self.table.low > 0) or self._known
+        if (
+            all(view.known != self._known for view in self.archives)
+            and len(self.archives) < MOST_VIEWS
+        ):
+            self._open(views_of(self.table, self.counts, self.nodes, self._known))
+
+    def _open(self, views: list[View]) -> None:
+        self.archives |= {view: Archive(len(view.whole.roots)) for view in views}
 
     def _learn(self) -> list[Pool]:
         """Fit the grammar. Returns a pool with all functions, and one without the periodic ones."""

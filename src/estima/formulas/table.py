@@ -15,13 +15,14 @@ PROBES = 96
 OUTREACH = 0.1
 """How far probes lie beyond a row, as a share of its distance from another."""
 FUNCTION_PRICE, PLAIN_PRICE = 5.0, 2.0
-ARITHMETIC_PRICES = {
+OTHER_PRICES = {
     op.ADD: 1.5,
     op.SUBTRACT: 1.5,
     op.MULTIPLY: 2.0,
     op.DIVIDE: 2.5,
     op.SQUARE: 2.5,
     op.NEGATE: 0.0,
+    op.TANH: 9.0,
 }
 """In nats: about minus the logarithm of how often a node occurs in laws."""
 SIGNED_SHARE = 0.002
@@ -77,7 +78,7 @@ class Table:
     def prices(self, rows: int) -> np.ndarray:
         """The nats that it takes to name a node among its alternatives; last, a plain constant."""
         prices = np.full(op.OWN + 1, FUNCTION_PRICE)
-        prices[[*ARITHMETIC_PRICES, -1]] = [*ARITHMETIC_PRICES.values(), PLAIN_PRICE]
+        prices[[*OTHER_PRICES, -1]] = [*OTHER_PRICES.values(), PLAIN_PRICE]
         prices[op.VARIABLE] = 0.5 + math.log(max(len(self.varying), 1))
         prices[op.CONSTANT] = 0.5 + 0.5 * math.log(rows)
         return prices

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 
 from estima.formulas.algebra import Algebra, Sum
-from estima.formulas.constants import Fitted, Fitter, free_places
+from estima.formulas.constants import Fitted, Fitter, free_places, with_value
 from estima.formulas.numbers import neighbours
-from estima.formulas.rewriting import rewritten
+from estima.formulas.rewriting import awkwardness, pruned, rewritten
 from estima.formulas.writing import written
 from estima.spaces.programs.program import Program
 
@@ -22,7 +22,11 @@ class Tidier:
 
     def fit(self, law: Sum) -> Fitted:
         if law not in self._known:
-            self._known[law] = self.fitter.fit(written(law, self.fitter.table.names))
+            fitted = self.fitter.fit(draft := written(law, self.fitter.table.names))
+            if fitted.cost < math.inf and (draft.values * fitted.formula.values < 0).any():
+                turned = self.algebra.read(fitted.formula)  # or it could read a - -3*b
+                fitted = self.fitter.fit(written(turned, draft.names))
+            self._known[law] = fitted._replace(cost=fitted.cost + awkwardness(law))
         return self._known[law]
 
     def snapped(self, fitted: Fitted) -> Fitted:
@@ -38,6 +42,10 @@ class Tidier:
         for _ in range(MOST_REWRITES):
             law = self.algebra.read(fitted.formula)
             forms = dict.fromkeys([law, *rewritten(self.algebra, law)])
+            near = fitted.cost + TERM_PRICE
+            forms |= {
+                each: None for each in pruned(self.algebra, law) if self.fit(each).cost < near
+            }
             best = min((self.snapped(self.fit(form)) for form in forms), key=lambda each: each.cost)
             gained, fitted = (
                 best.cost < fitted.cost - 0.01,
@@ -61,6 +69,4 @@ class Tidier:
                 if (gain := min(saved, digits + 1) - price - distance * distance / 2) > 0:
                     options.append((gain, place, other))
         for _, place, other in sorted(options, reverse=True)[:MOST_TRIES]:
-            trial = Program(formula.operations, formula.values, formula.names)
-            trial.values[place] = other
-            yield fitter.refitted(trial, free[free != place])
+            yield fitter.refitted(with_value(formula, place, other), free[free != place])

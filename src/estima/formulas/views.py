@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from estima.formulas.algebra import Algebra, Sum, add, number, scaled
+from estima.formulas.algebra import Algebra, Sum, add, columns_of, number, scaled
 from estima.formulas.bench import INTERCEPT, WEIGHT, Bench
 from estima.formulas.scoring import extend, is_factor, solve
 from estima.formulas.table import Table
@@ -17,28 +17,50 @@ from estima.spaces.programs import functions as op
 from estima.spaces.programs.program import Program
 
 SEARCH_ROWS = 2_048
+NEARLY_PLAIN = 0.06
 SMALL = 0.3
 """A transform weighs errors relative to the target, down to this share of its usual size."""
 LARGEST_POWER = 40
 """Greater powers of a factor only imitate an exponential."""
 
+Powers = tuple[tuple[int, float], ...]
 Terms = tuple[np.ndarray, np.ndarray]
 """Operations and values, a term after another."""
 
 
 @dataclass(eq=False)
 class View:
-    """The target to a `power`, where 0 stands for its logarithm."""
+    """The target to a `power`, where 0 stands for its logarithm.
+
+    It is first divided by the `known` factors: pairs of a column and its exponent.
+    """
 
     table: Table
     power: int
     counts: np.ndarray
     nodes: int
+    known: Powers = ()
 
     def __post_init__(self) -> None:
         table, rows = self.table, self.table.sample[:SEARCH_ROWS]
         values, roots = table.target[rows] / table.unit, np.sqrt(table.weights[rows])
         self.columns = table.columns[:, :SEARCH_ROWS]
+        self._factor = number(table.unit)
+        if self.known:
+            columns, exponents = zip(*self.known, strict=True)
+            factor = np.exp(np.array(exponents) @ np.log(self.columns[[*columns]]))
+            usual = float(np.median(np.abs(values / factor)))
+            roots = (
+                roots
+                * factor
+                / (np.abs(values) + SMALL)
+                * (np.abs(values / factor / usual) + SMALL)
+            )
+            values, atoms = (
+                values / factor / usual,
+                tuple(((op.VARIABLE, at), power) for at, power in self.known),
+            )
+            self._factor = ((atoms, table.unit * usual),)
         if self.power != 1:
             kept = np.abs(values) > 1e-100 if table.around.signed else values > 1e-100
             self.columns, values = self.columns[:, kept], np.abs(values[kept])
@@ -47,7 +69,9 @@ class View:
             values = values**self.power if self.power else np.log(values)
         self._target, self._roots = values, roots
         self.around = table.around._replace(largest=np.zeros(self.nodes))
-        self.usable = len(values) > 2 and np.ptp(values) > 0
+        self.usable = (
+            len(values) > 2 and 0 < np.ptp(values * roots) < math.inf and np.ptp(values) > 0
+        )
         if self.usable:
             self.whole = self.bench(np.arange(len(values)))
 
@@ -71,7 +95,7 @@ class View:
             return None
         solve(bench, fit.rank)
         intercept, *weights = bench.fitted[WEIGHT, : fit.rank].tolist()
-        total, product, root = number(intercept), number(self.table.unit), 0
+        total, product, root = number(intercept), self._factor, 0
         for weight in weights:
             factor, end = not self.power and is_factor(operations, root), bench.ends[root]
             start = root + 2 * factor
@@ -90,9 +114,26 @@ class View:
         return algebra.times(product, algebra.call(op.EXP, total))
 
 
-def views_of(table: Table, counts: np.ndarray, nodes: int) -> list[View]:
+def views_of(table: Table, counts: np.ndarray, nodes: int, known: Powers = ()) -> list[View]:
     """The target itself first, and then the transforms that the allowed functions can undo."""
     allowed, steady = set(table.operations), not table.around.signed
-    powers = [1] + [0] * ({op.EXP, op.POWER} <= allowed)
+    powers = [1] + [0] * ({op.EXP, op.POWER} <= allowed and not known)
     powers += [-1] * (steady and op.DIVIDE in allowed) + [2] * (steady and op.SQRT in allowed)
-    return [view for power in powers if (view := View(table, power, counts, nodes)).usable]
+    return [view for power in powers if (view := View(table, power, counts, nodes, known)).usable]
+
+
+def separable_powers(law: Sum, positive: np.ndarray) -> Powers:
+    """The columns that a product holds only as plain powers, if it also holds something else."""
+    if len(law) != 1:
+        return ()
+    product = law[0][0]
+    entangled = {
+        column for atom, _ in product if atom[0] != op.VARIABLE for column in columns_of(atom)
+    }
+    plain = [
+        (atom[1], round(2 * exponent) / 2)
+        for atom, exponent in product
+        if atom[0] == op.VARIABLE and atom[1] not in entangled and positive[atom[1]]
+        if abs(exponent - round(2 * exponent) / 2) < NEARLY_PLAIN < abs(exponent)
+    ]
+    return tuple(plain) if entangled else ()

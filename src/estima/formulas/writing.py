@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 
 from estima.formulas.algebra import GROUP, Atom, Product, Sum, scaled
-from estima.formulas.numbers import as_simple
+from estima.formulas.numbers import as_simple, is_far_shorter
 from estima.spaces.programs import functions as op
 from estima.spaces.programs.program import Program
 
@@ -59,11 +59,12 @@ def _with_shared_coefficients(total: Sum) -> list[tuple[Product, float]]:
 
 def _term(product: Product, value: float) -> Nodes:
     for place, (atom, exponent) in enumerate(product if value < 0 else ()):
-        if atom[0] == GROUP and exponent % 2 == 1 and min(each for _, each in atom[1]) < 0:
-            turned = ((GROUP, scaled(atom[1], -1)), exponent)  # -x*(a - b) is x*(b - a)
-            return _term((*product[:place], turned, *product[place + 1 :]), -value)
+        if exponent % 2 == 1 and (opposite := _opposite(atom)):
+            return _term((*product[:place], (opposite, exponent), *product[place + 1 :]), -value)
     simple = as_simple(value)
     top, bottom = (simple.above, simple.below) if simple else (abs(value), 1)
+    if product and not simple and is_far_shorter(1 / top, top):
+        top, bottom = 1, 1 / top
     if not product and bottom in (2, 4) and top == 1:
         top, bottom = top / bottom, 1
     above, below = _factors(product)
@@ -71,8 +72,19 @@ def _term(product: Product, value: float) -> Nodes:
         above.insert(0, _constant(math.copysign(top, value)))
     elif value < 0:
         above[0] = _node(op.NEGATE, above[0])
-    below = [_constant(bottom)] * (bottom != 1) + below
+    below = below if bottom == 1 else [_constant(bottom), *below]
     return _node(op.DIVIDE, _product(above), _product(below)) if below else _product(above)
+
+
+def _opposite(atom: Atom) -> Atom | None:
+    """Minus the atom, where that needs no sign: b - a for a - b, and log(b/a) for log(a/b)."""
+    kind, inner = atom[:2]
+    if kind in (GROUP, op.SIN, op.TANH) and min(value for _, value in inner) < 0:
+        return kind, scaled(inner, -1)
+    if kind == op.LOG and len(inner) == 1 and min(power for _, power in inner[0][0]) < 0:
+        ((product, value),) = inner
+        return kind, ((tuple((each, -power) for each, power in product), 1 / value),)
+    return None
 
 
 def _factors(product: Product) -> tuple[list[Nodes], list[Nodes]]:
