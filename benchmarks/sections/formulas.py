@@ -1,13 +1,19 @@
 """Formulas from tables, beside gplearn, Operon and a line; and the evaluator's speed."""
 
+import io
+import itertools
+import tempfile
 import time
 import tracemalloc
 import warnings
+from pathlib import Path
 
 import numpy as np
 
 import estima as es
-from benchmarks.measure import SHARED, best_seconds, peer, print_table
+from benchmarks.held_out.laws import LAWS as HELD_OUT
+from benchmarks.measure import SHARED, best_seconds, field, peer, print_table
+from estima.files.tables.observations import read_observations
 
 SEEDS = range(3)
 KNOWN = {
@@ -79,8 +85,8 @@ def by_operon(X, y, seed, seconds):
     model = (
         peer("pyoperon.sklearn")
         .SymbolicRegressor(
-            allowed_symbols="add,sub,mul,div,sin,cos,log,sqrt,constant,variable",
-            max_length=30,
+            allowed_symbols="add,sub,mul,div,sin,cos,log,sqrt,exp,pow,square,tanh,constant,variable",
+            max_length=40,
             objectives=["r2", "length"],  # two objectives select NSGA-II
             optimizer_iterations=5,
             local_search_probability=0.1,
@@ -133,19 +139,51 @@ def table_rows(fits):
         ]
 
 
+def law_rows():
+    """Recovered means: right to 10 digits of R² beyond the data, and at most twice as long."""
+    if not field():
+        return
+    import laws
+
+    known = list(laws.LAWS)
+    laws.LAWS |= HELD_OUT
+    sets = [("Known", known, 0), ("Known", laws.NOISY, 0.01)]
+    for title, names, noise in [*sets, *(("Held out", list(HELD_OUT), each) for each in (0, 0.01))]:
+        missed, seconds = [], []
+        for name in names:
+            X, y, test, truth = laws.data(name, noise)
+            start, found = time.process_time(), es.fit_formula(X, y, rng=0)
+            seconds.append(time.process_time() - start)
+            error = laws.unexplained(found.predict(test), truth)
+            missed += [name] * (not laws.recovered(name, noise, error, found.formula.size))
+        count = f"{len(names) - len(missed)} of {len(names)}"
+        yield [title, f"{noise:.0%}", count, np.median(seconds), max(seconds), ", ".join(missed)]
+
+
 def size_rows():
-    for rows in (1_000, 1_000_000):
-        X = np.random.default_rng(0).uniform(1, 3, (rows, 5))
+    for rows, width in itertools.product((1_000, 1_000_000), (5, 50)):
+        X = np.random.default_rng(0).uniform(1, 3, (rows, width))
         y = X[:, 0] * X[:, 1] / X[:, 2] + np.random.default_rng(1).normal(0, 0.1, rows)
-        tracemalloc.start()
         start, found = time.process_time(), es.fit_formula(X, y, rng=0)
-        yield [
-            rows,
-            time.process_time() - start,
-            tracemalloc.get_traced_memory()[1] / 1e6,
-            str(found.formula),
-        ]
+        seconds = time.process_time() - start
+        tracemalloc.start()  # which slows Python, so this run is apart, and short
+        es.fit_formula(X, y, budget=20_000, rng=0)
+        megabytes = tracemalloc.get_traced_memory()[1] / 1e6
         tracemalloc.stop()
+        yield [rows, width, seconds, megabytes, reading_seconds(X, y), f"`{found.formula}`"]
+
+
+def reading_seconds(X, y):
+    with tempfile.TemporaryDirectory() as folder:
+        path, names = (
+            Path(folder, "table.csv"),
+            [*(f"x{place}" for place in range(X.shape[1])), "y"],
+        )
+        np.savetxt(text := io.StringIO(), np.c_[X, y][:1_000], "%.6g", ",")
+        path.write_text(",".join(names) + "\n" + text.getvalue() * (len(y) // 1_000))
+        start = time.process_time()
+        read_observations(path, "y", None, [], None, [], "utf-8", True)
+        return time.process_time() - start
 
 
 def speed_rows():
@@ -191,9 +229,10 @@ def main():
     by_estima(*task("Nguyen-1", 9)[:2], 0, 0.1)  # compiles
     header = ["Problem", "Test R²", "Size", "CPU seconds", "A line's R²"]
     print_table("Default settings, medians of 3", header, default_rows())
-    print_table(
-        "Growth with rows", ["Rows", "CPU seconds", "MB beside the table", "Formula"], size_rows()
-    )
+    header = ["Laws", "Noise", "Recovered", "Median CPU seconds", "Most", "Missed"]
+    print_table("Laws from 500 rows", header, law_rows())
+    header = ["Rows", "Columns", "CPU seconds", "MB beside the table", "Seconds to read as CSV"]
+    print_table("Growth with the table", [*header, "Formula"], size_rows())
     fits = {"Estima": by_estima, "A line": by_line}
     if peer("gplearn"):
         fits["gplearn"] = by_gplearn

@@ -144,7 +144,7 @@ def test_every_kind_of_variable_reads_back(options, separator):
 def test_sheets_as_spreadsheets_save_them(text, encoding):
     Path("s.toml").write_text(BREAD.replace("240", "240, default = 200"))
     ask(2)
-    tell(text.encode(encoding))
+    tell(text.encode(encoding), f"--encoding {encoding}")
     found = shown()
     assert (found["x"], found["fun"], found["pending"]) == ({"flour": 0.51, "heat": 201}, 1.5, [1])
     assert es.load("c.db").evaluations.extras == {0: {"who": "Zoé"}}

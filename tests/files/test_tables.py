@@ -8,13 +8,20 @@ import pytest
 
 import estima as es
 from estima.files.tables import read_table, write_with_column
+from estima.files.tables.observations import read_observations
 
 VALUES = [[1.5, 1200, -3], [0.25, 7, 4e-3]]
 CLEAN = "a,b c,y\n1.5,1200,-3\n0.25,7,4e-3\n"
 FORMS = {
     "clean": CLEAN,
     "mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
-    "UTF-16": CLEAN.encode("utf-16"),
+    "savetxt": '# made in May\n# a "b c" y\n1.5 1200 -3\n# a pause\n0.25 7 4e-3 # late\n',
+    "savetxt with commas": "# " + CLEAN + "#1,2,3\n# the end\n",
+    "savetxt, other separators": "# a,b c,y\n1.5 1200 -3\n0.25 7 4e-3\n",
+    "units": "a,b c,y\nm/s,-,(K)\n1.5,1200,-3\n0.25,7,4e-3\n",
+    "R": '"a" "b c" "y"\n"1" 1.5 1200 -3\n"2" 0.25 7 0.004\n',
+    "row numbers": ",a,b c,y\n0,1.5,1200,-3\n1,0.25,7,4e-3\n",
+    "amounts": 'a,b c,y\n1.5%,"$1,200",-3 kg\n0.25%,$7,0.004 kg\n',
     "CR": CLEAN.replace("\n", "\r"),
     "semicolons": "a;b c;y\n1,5;1.200;−3\n0,25;7;4E-03",
     "tabs": "a\tb c\ty\n1,5\t1\u00a0200\t-3\n0,25\t7\t0,004\n",
@@ -32,15 +39,22 @@ def table(folder, text, wanted=("y",)):
     return read_table(folder / "t.csv", wanted)
 
 
+def observed(folder, text, name="t.csv", weights=None, mark=None, missing=(), encoding="utf-8-sig"):
+    if text is not None:
+        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return read_observations(folder / name, "y", weights, [], mark, missing, encoding, True)
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_forms_read_like_the_clean_table(tmp_path, form):
-    assert table(tmp_path, FORMS[form]).numbers(["a", "b c", "y"]).tolist() == VALUES
+    found = observed(tmp_path, FORMS[form])
+    assert found.values[:, [*map(found.names.index, ["a", "b c"]), -2]].tolist() == VALUES
 
 
 def test_gzip_and_a_given_encoding(tmp_path):
     path = tmp_path / "t.csv.gz"
     path.write_bytes(gzip.compress(CLEAN.replace("a", "é").encode("cp1252")))
-    assert read_table(path, encoding="cp1252").numbers(["é", "b c", "y"]).tolist() == VALUES
+    assert observed(tmp_path, None, path.name, encoding="cp1252").values[:, :3].tolist() == VALUES
     path.write_bytes(path.read_bytes()[:-12])
     with pytest.raises(es.FileFormatError, match="cannot be unpacked"):
         read_table(path, encoding="cp1252")
@@ -48,10 +62,7 @@ def test_gzip_and_a_given_encoding(tmp_path):
 
 @pytest.mark.parametrize("name", ["x", "wing span"])
 def test_one_column_with_decimal_commas(tmp_path, name):
-    assert table(tmp_path, f"{name}\n1,5\n2,25\n", [name]).numbers([name]).tolist() == [
-        [1.5],
-        [2.25],
-    ]
+    assert table(tmp_path, f"{name}\n1,5\n2,25\n", [name]).cells(name).tolist() == ["1,5", "2,25"]
 
 
 @pytest.mark.parametrize(
@@ -60,14 +71,15 @@ def test_one_column_with_decimal_commas(tmp_path, name):
         ("x;y\n1;2\n1.234;5\n", r":3: '1.234' may .* --decimal"),
         ('x,y\n"1,234",5\n', r":2: '1,234' may .* --decimal"),
         ("x;y\n1,5;2\n\n2.5;5\n", r":4: column 'x' holds '2.5', but the decimal mark is a comma"),
-        ("x,y\nred,1\nblue,2\n", r":2: column 'x' holds 'red'.* --ignore 'x'"),
-        ('x,y,z\n1,2,"a\nb"\n1_0,2,c\n', r":4: column 'x' holds '1_0'.* correct the cell"),
-        ("x,y\n1,2\n3\n4,5\n", r":3: column 'y' is empty.* --skip-incomplete"),
+        ("x,y\nred,1\nblue,2\n", "no column is left.* 2 different texts"),
+        ("x,y\n1,red\n2,blue\n", r":2: column 'y' holds 'red'.* must hold numbers"),
+        ("top speed y\n1 2\n3 4\n", r":1: expected the names of 2 columns.* in quotes"),
+        ("x z y\n1 2 3\n1 2\n3 4 5\n4 5 6\n", r":3: the row has 2 cells"),
+        ('x,y,z\n1,2,"a\nb"\n1_0,2,c\n', r":4: column 'x' holds '1_0'.* --missing='1_0'"),
         ("x,y\n1,2\n1e999,2\n", r":3: .* too large"),
         ("x,y\n1,2\n1,5,2\n3,4\n5,6\n", r":3: '2' is cell 3"),
         ('x,y,z\n1,2,a\n1,2,b\n3,4,"c\n5,6,d\n', r":4: a cell has no end"),
         ("x,x,y\n1,2,3\n", r":1: several columns are named 'x'"),
-        (",x,y\n0,2,3\n", r":1: column 1 has no name"),
         ("1,2\n3,4\n", r":1: expected the names of 2 columns"),
         ("x,y\n", "no rows"),
         ("\n\n", "empty"),
@@ -76,18 +88,67 @@ def test_one_column_with_decimal_commas(tmp_path, name):
     ],
 )
 def test_messages_name_the_line_the_value_and_the_fix(tmp_path, text, message):
-    def read():
-        found = table(tmp_path, text)
-        found.numbers(found.names)
-
     with pytest.raises(es.FileFormatError, match=message):
-        read()
+        observed(tmp_path, text)
 
 
-def test_a_given_mark_settles_doubt_and_gaps_can_be_allowed(tmp_path):
-    found = table(tmp_path, "x;y\n1.234;TRUE\nn/a;false\n")
-    np.testing.assert_equal(found.numbers(["x", "y"], ",", gaps=True), [[1234, 1], [np.nan, 0]])
-    assert found.numbers(["x"], ".", gaps=True)[0] == 1.234
+def test_a_given_mark_settles_doubt_and_incomplete_rows_are_counted(tmp_path):
+    text = "x;y\n1.234;TRUE\nn/a;false\n-999;1\n5;0\n"
+    found = observed(tmp_path, text, mark=",", missing=["-999.0"])
+    assert (found.values[:, :2].tolist(), found.incomplete) == ([[1234, 1], [5, 0]], 2)
+    assert observed(tmp_path, text, mark=".").values[0, 0] == 1.234
+
+
+def test_few_valued_text_is_used_and_names_and_dates_are_passed_over(tmp_path):
+    rows = [
+        f"p{i},2024-01-0{1 + i % 2},{['No', 'yes', 'ＮO.'][i % 3]},"
+        f"{['none', 'a', 'b c'][i % 3]},{'mf'[i % 2]},{'' if i else 7},{i}\n"
+        for i in range(9)
+    ]
+    found = observed(tmp_path, "who,day,smokes,drug,sex,rare,y\n" + "".join(rows))
+    assert found.names == ["smokes", "drug_a", "drug_b_c", "drug_none", "sex_m"]
+    assert found.values[:3, :5].tolist() == [[0, 0, 0, 1, 1], [1, 1, 0, 0, 0], [0, 0, 1, 0, 1]]
+    passed_over = [note.split("'")[1] for note in found.notes if "passed over" in note]
+    assert passed_over == ["who", "day", "rare"]
+
+
+def test_one_message_lists_all_faults_and_its_advice_works(tmp_path):
+    text = "a,b,y\n1,2,3\nND,3,4\n2,<5,5\n3,4,6\n4,5,7\n"
+    with pytest.raises(
+        es.FileFormatError, match=r"3 things.*:7: '1' is cell 4.*:3: .*'ND'.*:4: .*'<5'"
+    ):
+        observed(tmp_path, text + "1,1,1,1\n")
+    assert observed(tmp_path, text, missing=["ND", "<5"]).values[:, 2].tolist() == [3, 6, 7]
+
+
+@pytest.mark.parametrize("flaw", ["", "NA,1\n", "# 1,2\n"])
+def test_a_long_table_reads_the_same_by_either_reader(tmp_path, flaw):
+    values = np.random.default_rng(0).normal(size=(500, 2))
+    text = "A title\n\nx,y\n" + "".join(f"{a!r},{b!r}\n" for a, b in values.tolist()) + flaw
+    np.testing.assert_array_equal(observed(tmp_path, text).values[:, :2], values)
+
+
+@pytest.mark.parametrize("name", ["t.xlsx", "t.parquet"])
+def test_workbooks_and_parquet_read_like_text(tmp_path, name):
+    pandas = pytest.importorskip("pandas")
+    pytest.importorskip("openpyxl" if "xlsx" in name else "pyarrow")
+    frame = pandas.DataFrame(
+        {"x": [1.234, 2e-9, None, 4], "on": [True, False] * 2, "y": [1, 2, 3, 4]}
+    )
+    frame["day"] = pandas.date_range("2024-01-01", periods=4)
+    if "xlsx" in name:
+        with pandas.ExcelWriter(tmp_path / name) as book:
+            pandas.DataFrame({"About": ["this"], "by": ["us"]}).to_excel(book, sheet_name="notes")
+            frame.to_excel(book, sheet_name="data", startrow=2, startcol=1)
+    else:
+        frame.to_parquet(tmp_path / name)
+    assert observed(tmp_path, None, name).values[:, :3].tolist() == [
+        [1.234, 1, 1],
+        [2e-9, 0, 2],
+        [4, 0, 4],
+    ]
+    with pytest.raises(es.FileFormatError, match="cannot be read"):
+        observed(tmp_path, "x,y\n1,2\n", name)
 
 
 def test_an_unknown_name_lists_the_columns(tmp_path):

@@ -29,17 +29,15 @@ def test_the_formula_keeps_the_names_of_columns():
         model.predict(X[["z", "m", "top v"]])
 
 
-def test_weights_are_refused_unless_they_are_declined():
-    X, model = np.arange(8.0)[:, None], SymbolicRegressor(budget=50)
-    data = {"X": X, "y": X[:, 0], "sample_weight": np.arange(8.0)}
-    with pytest.raises(TypeError, match="sample_weight"):
-        model.fit(**data)
+def test_weights_are_used_also_when_routed():
+    X, wrong = np.arange(1.0, 17)[:, None], np.arange(16) % 5 == 0
+    data = {"X": X, "y": 3 * X[:, 0] + 50 * wrong, "sample_weight": 1.0 * ~wrong}
+    model = SymbolicRegressor(budget=500)
+    assert model.fit(**data).predict([[20]]) == pytest.approx([60])
     with config_context(enable_metadata_routing=True):
-        pipeline = make_pipeline(StandardScaler().set_fit_request(sample_weight=True), model)
-        with pytest.raises(ValueError, match=r"sample_weight.*SymbolicRegressor"):
-            pipeline.fit(**data)
-        model.set_fit_request(sample_weight=False)
-        assert pipeline.fit(**data)[0].mean_ == pytest.approx(5)
+        steps = StandardScaler(), model
+        pipeline = make_pipeline(*(step.set_fit_request(sample_weight=True) for step in steps))
+        assert pipeline.fit(**data).predict([[20]]) == pytest.approx([60])
 
 
 def test_without_scikit_learn_the_error_gives_the_install_command(monkeypatch):

@@ -24,10 +24,10 @@ from estima.spaces.programs.program import Program
 
 DEFAULT_FUNCTIONS = ("+", "-", "*", "/", "pow", "sqrt", "exp", "log", "sin", "cos", "tanh")
 LARGEST_SIZE = 200
-DEFAULT_WORK = 6e9
+DEFAULT_WORK = 8.5e9
 """With no limits, a search without an exact fit ends after this work: some seconds on one core."""
-SHRINKING_SHARE, SHRINKING_WORK = 0.5, 2e8
-"""After an exact fit, this share of the work so far and this much more go on finding a shorter one."""
+SHRINKING_SHARE, SHRINKING_WORK = 0.5, 3e8
+"""After an exact fit, this share of the work so far and this much more seek a shorter one."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def fit_formula(
     names: Sequence[str] | None = None,
     sample_weight: Any = None,
     functions: Any = None,
-    max_size: int = 30,
+    max_size: int = 40,
     budget: float | None = None,
     time_limit: float | None = None,
     rng: Seed = None,
@@ -139,7 +139,7 @@ def _labels(table: Any) -> list[str] | None:
 
 def _numbers(name: str, given: Any) -> np.ndarray:
     try:
-        if np.iscomplexobj(given):
+        if np.iscomplexobj(given := np.asarray(given)):
             raise TypeError("some are complex")
         return np.asarray(given, np.float64)
     except (TypeError, ValueError) as error:

@@ -1,6 +1,8 @@
 """`estima fit TABLE --target COLUMN`."""
 
+import functools
 import json
+import math
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,23 +15,31 @@ from estima.api.formula import fit_formula
 from estima.cli import options
 from estima.cli.errors import INTERRUPTED
 from estima.cli.options import MARKS
-from estima.cli.output import check_writable
-from estima.files.tables import Table, read_table, write_with_column
+from estima.cli.output import check_table
+from estima.files.tables import write_with_column
+from estima.files.tables.observations import TARGET, WEIGHT, read_inputs, read_observations
 from estima.run.status import MESSAGES
 
 FEWEST_ROWS = 3
 
 File = Annotated[
-    Path, typer.Argument(metavar="TABLE", help="CSV or the like, with names.", readable=False)
+    Path, typer.Argument(metavar="TABLE", help="CSV, xlsx, Parquet or the like.", readable=False)
 ]
 Target = Annotated[str, typer.Option(metavar="COLUMN", help="The column to predict.")]
 Ignore = Annotated[
     list[str] | None, typer.Option(metavar="COLUMN", help="Leave a column out; may be repeated.")
 ]
-Skip = Annotated[bool, typer.Option("--skip-incomplete", help="Leave out rows with empty cells.")]
-Encoding = Annotated[
-    str, typer.Option(metavar="NAME", help="If not UTF-8, as in cp1252.", show_default=False)
+Skip = Annotated[
+    bool,
+    typer.Option(
+        "--skip-incomplete/--refuse-incomplete", help="What to do about rows with an empty cell."
+    ),
 ]
+Missing = Annotated[
+    list[str] | None,
+    typer.Option(metavar="VALUE", help="Marks a gap, as -999 may; may be repeated."),
+]
+Weights = Annotated[str | None, typer.Option(metavar="COLUMN", help="How much each row counts.")]
 Holdout = Annotated[
     float, typer.Option(metavar="SHARE", help="The share of rows kept back to measure R2.")
 ]
@@ -49,12 +59,14 @@ def fit(
     file: File,
     target: Target,
     ignore: Ignore = None,
-    skip_incomplete: Skip = False,
+    weights: Weights = None,
+    missing: Missing = None,
+    skip_incomplete: Skip = True,
     decimal: options.Decimal = None,
-    encoding: Encoding = "utf-8-sig",
+    encoding: options.Encoding = "utf-8-sig",
     holdout: Holdout = 0.25,
     functions: Functions = None,
-    max_size: MaxSize = 30,
+    max_size: MaxSize = 40,
     predict: Predict = None,
     output: Output = None,
     budget: options.Budget = None,
@@ -65,25 +77,22 @@ def fit(
     """Find a short formula for one column of a table, in terms of the others."""
     if (predict is None) != (output is None):
         raise typer.BadParameter("--predict TABLE and --output PATH go together")
-    table = read_table(file, [target], encoding)
-    target = table.name(target)
-    names = _inputs(table, target, ignore or [])
-    table.refuse_totals()
-    values = table.numbers([*names, target], MARKS[decimal], gaps=skip_incomplete)
-    values = values[~np.isnan(values).any(axis=1)]
+    mark, gaps = MARKS[decimal], missing or []
+    data = read_observations(
+        file, target, weights, ignore or [], mark, gaps, encoding, skip_incomplete
+    )
     rng = np.random.default_rng(seed)
-    fitted, held = _split(values, holdout, rng)
+    fitted, held = _split(data.values, holdout, rng)
     if predict is not None and output is not None:
-        other = read_table(predict, names, encoding)
-        mark = MARKS[decimal] or other.decimal_mark(names)
-        inputs = other.numbers(names, mark, gaps=skip_incomplete)
-        check_writable(output, file, predict)
+        other, other_mark, inputs = read_inputs(predict, data.columns, mark, gaps, encoding)
+        check_table(output, file, predict)
     if budget is None and time_limit is None:
         time_limit = options.DEFAULT_SECONDS
     result = fit_formula(
-        fitted[:, :-1],
-        fitted[:, -1],
-        names=names,
+        fitted[:, :TARGET],
+        fitted[:, TARGET],
+        names=data.names,
+        sample_weight=fitted[:, WEIGHT],
         functions=None if functions is None else functions.replace(",", " ").split(),
         max_size=max_size,
         budget=budget,
@@ -92,24 +101,16 @@ def fit(
         progress=sys.stderr.isatty(),
     )
     report = _report(result, fitted, held)
-    report.update(target=target, columns=names)
-    report["rows"]["incomplete"] = len(table.lines) - len(values)
+    report.update(target=data.target, columns=data.names, notes=data.notes)
+    report["rows"]["incomplete"] = data.incomplete
     try:
         if output is not None:
             column = _predictions(result, inputs, f"rows of {predict}")
-            write_with_column(output, other, f"predicted {target}", column, mark)
+            write_with_column(output, other, f"predicted {data.target}", column, other_mark)
     finally:  # a full disk must not lose the result
         typer.echo(json.dumps(report, allow_nan=False) if as_json else _as_text(report))
     if result.reason == "interrupted":
         raise typer.Exit(INTERRUPTED)
-
-
-def _inputs(table: Table, target: str, ignore: list[str]) -> list[str]:
-    ignored = {target, *map(table.name, ignore)}
-    names = [name for name in table.names if name not in ignored]
-    if not names:
-        raise SettingError(f"{table.source}: no column is left from which to predict {target!r}")
-    return names
 
 
 def _split(values: np.ndarray, share: float, rng: np.random.Generator) -> list[np.ndarray]:
@@ -136,16 +137,23 @@ def _predictions(result: Any, inputs: np.ndarray, what: str) -> np.ndarray:
 def _r2(result: Any, rows: np.ndarray, what: str) -> float | None:
     if not len(rows):
         return None
-    truth, predictions = rows[:, -1], _predictions(result, rows[:, :-1], what)
+    truth, predictions = rows[:, TARGET], _predictions(result, rows[:, :TARGET], what)
+    mean = functools.partial(np.average, weights=rows[:, WEIGHT])
     with np.errstate(all="ignore"):
         scale = np.ptp(truth)  # so that squares neither overflow nor vanish
-        r2 = 1 - np.mean(((truth - predictions) / scale) ** 2) / np.var(truth / scale)
+        spread = mean((truth / scale - mean(truth / scale)) ** 2)
+        r2 = 1 - mean(((truth - predictions) / scale) ** 2) / spread
     return float(r2) if np.isfinite(r2) else None
 
 
 def _report(result: Any, fitted: np.ndarray, held: np.ndarray) -> dict[str, Any]:
     return {
         "formula": str(result.formula),
+        "latex": result.formula.to_latex(),
+        "constants": [
+            {"value": value, "standard_error": error if error < math.inf else None}
+            for value, error in result.constants
+        ],
         "r2": _r2(result, held, "held-out rows"),
         "r2_fitted": _r2(result, fitted, "fitted rows"),
         "front": [
@@ -167,6 +175,8 @@ def _as_text(report: dict[str, Any]) -> str:
     counts = report["rows"].items()
     lines = {
         "formula": f"{report['target']} = {report['formula']}",
+        "constants": ", ".join(_with_error(**each) for each in report["constants"]) or "none",
+        "LaTeX": report["latex"],
         "held-out R2": _figure(report["r2"]) if report["rows"]["held_out"] else "not measured",
         "fitted R2": _figure(report["r2_fitted"]),
         "columns": ", ".join(report["columns"]),
@@ -174,7 +184,14 @@ def _as_text(report: dict[str, Any]) -> str:
         "evaluations": f"{report['nfev']:,}",
         "stopped": report["message"],
     }
-    return "\n".join([*front, "", *(f"{name}: {value}" for name, value in lines.items())])
+    said = [*lines.items(), *(("note", note) for note in report["notes"])]
+    return "\n".join([*front, "", *(f"{name}: {value}" for name, value in said)])
+
+
+def _with_error(value: float, standard_error: float | None) -> str:
+    if standard_error is None:
+        return f"{value:.12g} (the data do not fix it)"
+    return f"{value:.12g}" + f" +/- {standard_error:.2g}" * (standard_error > 0)
 
 
 def _figure(r2: float | None) -> str:

@@ -39,6 +39,9 @@ Prior = Annotated[
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 Decimal = Annotated[Mark | None, typer.Option(help="The decimal mark, if the cells do not tell.")]
+Encoding = Annotated[
+    str, typer.Option(metavar="NAME", help="If not UTF-8, as in cp1252.", show_default=False)
+]
 WrittenDecimal = Annotated[
     Mark | None, typer.Option(help="With comma, sheets have decimal commas and semicolons.")
 ]

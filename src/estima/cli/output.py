@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from estima._core.errors import SettingError
-from estima.files.tables.reading import WORKBOOKS
+from estima.files.tables.frames import PARQUET, WORKBOOKS
 
 
 def check_writable(path: Path, *sources: Path | None) -> None:
@@ -20,6 +20,10 @@ def check_sheet(path: Path, run: Path, *sources: Path | None) -> None:
     """`check_writable` for the sheet of a run, whose file may not exist yet."""
     if path.resolve() == run.resolve():
         raise SettingError(f"{path} is the run file; give --output another name")
-    if path.suffix.lower() in WORKBOOKS:
-        raise SettingError(f"{path}: sheets are written as text; end the name in .csv")
-    check_writable(path, run if run.exists() else None, *sources)
+    check_table(path, run if run.exists() else None, *sources)
+
+
+def check_table(path: Path, *sources: Path | None) -> None:
+    if path.suffix.lower() in (*WORKBOOKS, *PARQUET):
+        raise SettingError(f"{path}: tables are written as text; end the name in .csv")
+    check_writable(path, *sources)

@@ -24,9 +24,6 @@ AsMade = Annotated[
 Correct = Annotated[
     bool, typer.Option("--correct", help="Replace results that were told differently before.")
 ]
-Encoding = Annotated[
-    str | None, typer.Option(metavar="NAME", help="If not UTF-8, UTF-16 or cp1252.")
-]
 
 
 def tell(
@@ -35,7 +32,7 @@ def tell(
     as_made: AsMade = False,
     correct: Correct = False,
     decimal: options.Decimal = None,
-    encoding: Encoding = None,
+    encoding: options.Encoding = "utf-8-sig",
 ) -> None:
     """Add a sheet's scores to a campaign: all of them, or none.
 
@@ -56,7 +53,7 @@ def tell(
                 _store(news, campaign, columns)
         except EstimaError as error:
             raise type(error)(f"{error}. Nothing was told") from None
-        remarks = _remarks(news, campaign) + news.remarks
+        remarks = [*sheet.table.notes, *_remarks(news, campaign), *news.remarks]
     for remark in remarks[:MOST_REMARKS]:
         typer.echo(f"note: {remark}", err=True)
     if len(remarks) > MOST_REMARKS:

@@ -118,6 +118,12 @@ class Algebra:
         }
         if operation in rules:
             return rules[operation]()
+        if (
+            operation == op.ABS
+            and len(a) == 1
+            and all(self._is_positive(*pair) for pair in a[0][0])
+        ):
+            return scaled(a, math.copysign(1, a[0][1]))
         if operation == op.POWER and is_number(b):
             return self.power(a, constant_of(b))
         if operation in (op.SIN, op.COS, op.TANH):
@@ -152,14 +158,13 @@ class Algebra:
         powers = [(atom, own * exponent) for atom, own in product]
         return self._term(float(np.float64(value) ** exponent), powers)
 
+    def _is_positive(self, atom: Atom, exponent: float) -> bool:
+        known = atom[0] == op.VARIABLE and self._positive[atom[1]]
+        return known or atom[0] in (op.EXP, op.ABS) or exponent != round(exponent)
+
     def _splits(self, product: Product, value: float) -> bool:
         """Whether a root of the product is the product of the roots."""
-
-        def positive(atom: Atom, exponent: float) -> bool:
-            known = atom[0] == op.VARIABLE and self._positive[atom[1]]
-            return known or atom[0] in (op.EXP, op.ABS) or exponent != round(exponent)
-
-        unknown = [exponent for atom, exponent in product if not positive(atom, exponent)]
+        unknown = [exponent for atom, exponent in product if not self._is_positive(atom, exponent)]
         return value > 0 and unknown in ([], [1], [-1])
 
     def _term(self, value: float, powers: Iterable[tuple[Atom, float]]) -> Sum:
@@ -218,7 +223,8 @@ def _as_product(total: Sum, signed: bool) -> tuple[Product, float]:
 
     def untidiness(pivot: float) -> tuple[int, float]:
         simple, outer = [as_simple(value / pivot) for _, value in total], as_simple(pivot)
-        prices = sum(each.price for each in simple if each) + (outer.price if outer else 0)
+        prices = sum(each.price for each in simple if each)
+        prices += (outer.price if outer else 0) * all(simple)
         return simple.count(None), round(prices, 6)
 
     # People write x + 3, but 1 + 3*x**2 and 1 + 3*exp(x).

@@ -46,9 +46,11 @@ class Archive:
         return sorted(fitting, key=lambda elite: elite.cost(rows))
 
     def front(self) -> list[Elite]:
-        """Those that no smaller one beats."""
-        front: list[Elite] = []
-        for elite in self.ranked(self.rows):
-            if not front or elite.size < front[-1].size:
-                front.append(elite)
-        return front
+        """Those that no smaller one beats: in cost, or in error alone."""
+        front: dict[int, Elite] = {}
+        for rows in (self.rows, 1e9):
+            smallest = math.inf
+            for elite in self.ranked(rows):
+                if elite.size < smallest:
+                    front[id(elite)], smallest = elite, elite.size
+        return list(front.values())

@@ -11,14 +11,17 @@ import numpy as np
 
 from estima._core.kernel import kernel
 from estima._core.machine import CACHE_LINE, to_cache_line
+from estima.spaces.programs import functions as op
 from estima.spaces.programs.evaluator import find_ends, run_block
 
 MOST_CONSTANTS = 12
 """The most inner constants that are fitted at once."""
 MADE, ALLOWED, WORK = range(3)
 """The entries of `Bench.counts`: formulas tried, the most that may be, and the cost of all that."""
-CALL_WORK = 100
-"""Work is counted in nodes times rows. Starting on a node costs as much as so many rows."""
+CALL_WORK, SLOW_WORK = 100, 5
+"""Work is counted in nodes times rows. Starting on a node costs as much as so many rows, and a
+function as so many sums.
+"""
 
 
 class Fit(NamedTuple):
@@ -95,6 +98,8 @@ def run(
     bench: Bench, operations: np.ndarray, values: np.ndarray, columns: np.ndarray, rows: int
 ) -> None:
     """Fill `bench.ends`, and `bench.tape` for the first so many rows."""
-    bench.counts[WORK] += len(operations) * (rows + CALL_WORK)
+    for operation in operations:
+        slow = op.SQRT <= operation <= op.TANH or operation in (op.DIVIDE, op.POWER)
+        bench.counts[WORK] += (SLOW_WORK if slow else 1) * rows + CALL_WORK
     find_ends(operations, bench.ends)
     run_block(operations, values, bench.ends, columns, bench.tape, np.int64(0), rows, np.bool(True))

@@ -8,9 +8,9 @@ import numpy as np
 from estima._core.kernel import kernel
 from estima._core.machine import copy_into
 from estima._core.random import random_unit
-from estima.formulas.bench import MADE, Bench, Fit, spent
+from estima.formulas.bench import MADE, WEIGHT, Bench, Fit, spent
 from estima.formulas.risks import DOUBTFUL, Surroundings, risk_of, risk_price
-from estima.formulas.scoring import cost_of, error_of, extend, is_factor
+from estima.formulas.scoring import cost_of, error_of, extend, is_factor, solve
 from estima.formulas.tuning import tune
 from estima.formulas.variation import Pool, gauge, splice, trimmed, vary
 from estima.spaces.programs import functions as op
@@ -24,6 +24,7 @@ PATIENCE, PATIENCE_A_NODE = 25, 7
 """A term is left after so many changes in a row have failed."""
 SECOND_MOVE, RETUNING, AS_FACTOR = 0.25, 0.5, 0.7
 """The chance of two moves at once; of fitting old constants again; and that a term is a factor."""
+NEARLY_PLAIN = 0.01
 TRIAL_STEPS, JOINT_STEPS = 8, 25
 
 
@@ -194,5 +195,20 @@ def judge(
         root = end
     whole, numbers = operations[WHOLE, :length], values[WHOLE, :length]
     fit = extend(bench, base, whole, numbers)
+    size = fit.size - _nodes_of_plain_weights(bench, whole, fit)
     error, risk = error_of(bench, fit), risk_of(bench, around, whole, numbers, np.bool(True))
-    return length, fit.size, error, fit.price + risk_price(risk, error, len(bench.roots))
+    return length, size, error, fit.price + risk_price(risk, error, len(bench.roots))
+
+
+@kernel(forceinline=True)
+def _nodes_of_plain_weights(bench: Bench, operations: np.ndarray, fit: Fit) -> int:
+    """Those that the fit counts for exponents which will not be written, such as 1 and a half."""
+    solve(bench, fit.rank)
+    root, saved = 0, 0
+    for column in range(1, fit.rank):
+        weight = abs(bench.fitted[WEIGHT, column])
+        saved += 2 * (
+            is_factor(operations, root) and abs(weight - np.rint(2 * weight) / 2) < NEARLY_PLAIN
+        )
+        root = bench.ends[root]
+    return saved

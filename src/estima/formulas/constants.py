@@ -7,7 +7,7 @@ import numpy as np
 
 from estima._core.kernel import kernel
 from estima.formulas.bench import Bench, run
-from estima.formulas.numbers import as_simple
+from estima.formulas.numbers import as_simple, digits_of
 from estima.formulas.risks import risk_of, risk_price
 from estima.formulas.scoring import EXACT, description_length
 from estima.formulas.slopes import fill_slopes
@@ -15,16 +15,17 @@ from estima.formulas.table import Table
 from estima.spaces.programs import functions as op
 from estima.spaces.programs.program import Program
 
-MOST_STEPS = 60
+DIGIT_PRICE = math.log(10)
+MOST_STEPS = 30
 FAR_OFF = 1e6
-"""In deviations of the target: stands for a result that is not finite, so that the step is undone."""
+"""Stands for a miss that is not finite, so that the step is undone."""
 SINGULAR = 1e-13
 ROUNDING_SHARE = 0.5
 """A constant is rounded to the fewest digits that stay within this share of its standard error."""
 
 
 class Constant(NamedTuple):
-    """A number in a formula. The error is 0 where the form fixes it, as for the 1 in a/(1 + b*x)."""
+    """A number in a formula. Its error is 0 where the form fixes it, as the 1 in a/(1 + b*x)."""
 
     value: float
     standard_error: float
@@ -50,6 +51,7 @@ class Fitter:
         roots = np.sqrt(table.weights[chosen] * (1 if precisions is None else precisions[:rows]))
         prices, counts = table.prices(self.rows), np.zeros(3, np.int64)
         self._bench = Bench.of(table.columns[:, :rows], self._target, roots, prices, counts, nodes)
+        self.prices = prices
         self._roots = self._bench.roots / (np.linalg.norm(self._bench.residuals[0]) or 1)
         self._around = table.around._replace(largest=np.zeros(nodes))
 
@@ -75,7 +77,9 @@ class Fitter:
         if not error < math.inf:
             return Fitted(math.inf, math.inf, formula)
         risk = risk_of(self._bench, self._around, formula.operations, formula.values, True)
-        price = self._price(formula) + len(free) * self.constant_price(error)
+        price, most = self._price(formula), self.constant_price(error)
+        for value in formula.values[free].tolist():  # an exact fit shows how many digits each has
+            price += min(most, DIGIT_PRICE * (1 + digits_of(value))) if error < EXACT else most
         price += risk_price(risk, error, float(self.rows))
         return Fitted(
             price + description_length(error, float(self.rows), len(free)), error, formula
@@ -87,7 +91,7 @@ class Fitter:
 
     def _price(self, formula: Program) -> float:
         """Of all but the free constants, and the operations that join them to the rest."""
-        prices, operations = self._bench.prices, formula.operations
+        prices, operations = self.prices, formula.operations
         constants = formula.values[operations == op.CONSTANT].tolist()
         simple = [as_simple(value) for value in constants]
         joins = prices[op.MULTIPLY] * simple.count(None)
@@ -160,7 +164,7 @@ class Fitter:
         return formula
 
     def constants(self, formula: Program, free: np.ndarray) -> list[Constant]:
-        """In the order of the text. A simple one gets the error that it would have if fitted too."""
+        """From left to right. A simple one gets the error that it would have if fitted too."""
         errors = dict(zip(free.tolist(), self.standard_errors(formula, free).tolist(), strict=True))
         listed = []
         for place in np.flatnonzero(formula.operations == op.CONSTANT).tolist():

@@ -32,6 +32,7 @@ RULES = {
     "exp _": 0.5,
     "exp * c _": 2.0,
     "exp * c + c _": 0.3,
+    "exp * c square + c _": 0.5,
     "log _": 0.8,
     "sin _": 1.0,
     "cos _": 1.0,

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from estima.formulas.algebra import GROUP, Algebra, Atom, Product, Sum, add, number, scaled
@@ -15,17 +15,18 @@ NEARLY_EQUAL = 0.05
 """Coefficients or exponents that differ by less than this share are tried as one."""
 
 
-def rewritten(algebra: Algebra, total: Sum) -> Iterator[Sum]:
-    """All are equal to it, but the one with ties, which is only near."""
+def equivalents(algebra: Algebra, total: Sum) -> list[Sum]:
+    def by(rule: Callable[[Algebra, Sum], Sum], start: Sum) -> Sum:
+        return algebra.rebuilt(start, partial(rule, algebra))
 
-    def by(rule: object, start: Sum = total) -> Sum:
-        return algebra.rebuilt(start, partial(rule, algebra))  # type: ignore[arg-type]
+    expanded = by(_expanded, total)
+    forms = [by(rule, start) for rule in (_factored, _completed) for start in (expanded, total)]
+    forms += [by(partial(_as_logistic, sign=sign), expanded) for sign in (1, -1) * algebra.has_exp]
+    return [*forms, expanded, by(_over_one_denominator, total)]
 
-    expanded = by(_expanded)
-    yield from (by(_factored, expanded), expanded, by(_factored), by(_completed, expanded))
-    yield from (by(_over_one_denominator), by(_tied), by(_completed))
-    if algebra.has_exp:
-        yield from (by(partial(_as_logistic, sign=sign), expanded) for sign in (1, -1))
+
+def tied(algebra: Algebra, total: Sum) -> Sum:
+    return algebra.rebuilt(total, partial(_tied, algebra))
 
 
 def pruned(algebra: Algebra, total: Sum) -> Iterator[Sum]:
@@ -91,7 +92,8 @@ def _factored(algebra: Algebra, total: Sum) -> Sum:
 def _completed(algebra: Algebra, total: Sum) -> Sum:
     """a*u**2 + b*u becomes a square and a constant, which shows where a peak is."""
     for (linear, b), (square, a) in itertools.permutations(total, 2):
-        if linear and square == tuple((atom, 2 * exponent) for atom, exponent in linear):
+        plain = len(linear) == 1 and linear[0][0][0] in (op.VARIABLE, op.LOG)
+        if plain and square == tuple((atom, 2 * exponent) for atom, exponent in linear):
             centre = b / (2 * a)
             done = scaled(algebra.power(add(((linear, 1.0),), number(centre)), 2), a)
             rest = tuple(term for term in total if term[0] not in (linear, square))
@@ -111,7 +113,7 @@ def _over_one_denominator(algebra: Algebra, total: Sum) -> Sum:
 
 def _as_logistic(algebra: Algebra, total: Sum, sign: int) -> Sum:
     """tanh(u) is 2/(1 + exp(-2*u)) - 1, and also minus that for -u."""
-    terms = []
+    terms: list[Sum] = []
     for product, value in total:
         atom = next((atom for atom, power in product if (atom[0], power) == (op.TANH, 1)), None)
         if atom is None:

@@ -17,6 +17,8 @@ EXACT = 1e-20
 INDEPENDENT = 1e-18
 """The share of a column's squares that must be new; below it, rounding noise would be fitted."""
 LARGEST_PLAIN = 4
+LINEAR_PRICE = 1.1
+"""For the weight of a plain column. With its name, that is about a test at 5% over all columns."""
 
 
 @kernel(forceinline=True)
@@ -69,8 +71,10 @@ def extend(bench: Bench, fit: Fit, operations: np.ndarray, values: np.ndarray) -
         rank, parameters, price = rank + 1, parameters + 1, price + bench.prices[op.CONSTANT]
         size += bench.ends[root] - root + 3  # with its weight, a product and a sum
         if is_factor(operations, root):
-            size -= 2 + 2 * (operations[root + 2] == op.VARIABLE)  # most powers turn out whole
+            size -= 2
             price -= bench.prices[op.LOG] + bench.prices[op.ABS]
+        elif operations[root] == op.VARIABLE:
+            price -= bench.prices[op.CONSTANT] - LINEAR_PRICE
         elif operations[root] == op.DIVIDE and operations[root + 1] == op.CONSTANT:
             size, price = size - 2, price - bench.prices[-1]  # the weight takes its place
         root = bench.ends[root]

@@ -1,4 +1,4 @@
-"""The search for formulas: short climbs on every view, with a grammar learned from their results."""
+"""The search for formulas: short climbs on every view, and a grammar learned from them."""
 
 import math
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ import numpy as np
 from estima._core.random import lane_states
 from estima.formulas.algebra import Algebra, Sum
 from estima.formulas.archive import PERIODIC, Archive, Elite
-from estima.formulas.bench import ALLOWED, INTERCEPT, MADE, WORK
+from estima.formulas.bench import ALLOWED, INTERCEPT, MADE, WORK, Bench
 from estima.formulas.climbing import WHOLE, Climber, improve, judge
 from estima.formulas.constants import Fitted, Fitter
 from estima.formulas.grammar import Grammar
@@ -28,11 +28,15 @@ LEADER_SHARE = 3.0
 """Of the climbs: for each view by its power, and on top for the view with the best formula."""
 FEW_ROWS, LEAST_ROWS = 96, 12
 """Most climbs see only so many rows, and some count them as no more than the least."""
-NOISY_ERROR, THOROUGH_SHARES = 0.01, (0.1, 0.6)
+NOISY_ERROR, THOROUGH_SHARES = 0.01, (0.1, 0.45)
 """The share of the work that goes to climbs on more rows, below and above this error."""
-MOST_ROUNDS, LEAST_SIZE = 8, 10
+MOST_ROUNDS = 8
+SHORT, SHORT_SIZES = 0.8, (10, 36)
+"""The share of quick climbs with a lower limit of size, which keeps them from approximating."""
 FRESH, WITHOUT_WAVES, DROPPING = 0.45, 0.4, 0.3
 """The chance that a climb starts from nothing; uses no sine or cosine; and leaves out a term."""
+TRIAL_WORK, ROUND_WORK = 1_000, 300_000
+"""Beside the arithmetic: for drawing one change, and for the Python around one round of them."""
 MOST_VIEWS = 16
 MOST_FACTORS = 10
 """Columns whose powers are always in the fit during a climb on the logarithm."""
@@ -54,6 +58,7 @@ class FormulaSearch:
         self.archives: dict[View, Archive] = {}
         self._open(views_of(table, self.counts, self.nodes))
         self._known: Powers = ()
+        self._benches: dict[tuple[View, int], Bench] = {}
         self.grammar = Grammar(table.operations, len(table.names), table.varying)
         self.champions: dict[View, tuple[Elite, Fitted]] = {}
         """The best of each view, also as a formula for the target itself."""
@@ -66,7 +71,8 @@ class FormulaSearch:
 
     @property
     def work(self) -> int:
-        return int(self.counts[WORK])
+        """About in proportion to the time so far, but the same on every machine."""
+        return int(self.counts[WORK]) + TRIAL_WORK * self.evaluations
 
     @property
     def best(self) -> Fitted | None:
@@ -88,6 +94,7 @@ class FormulaSearch:
             self._record(view, _bare(columns[: self.max_size // 4 + 4], not view.power))
         while True:
             self._crown()
+            self._benches.clear()
             views = [view for view in self.archives if view.known in ((), self._known)]
             pools, leader = self._learn(), self.best
             leads = [leader is self.champions.get(view, (0, 0))[1] for view in views]
@@ -157,13 +164,17 @@ class FormulaSearch:
         rng, total, start_work = self.rng, len(view.whole.roots), self.work
         thorough = self._thorough_work < THOROUGH_SHARES[self.error > NOISY_ERROR] * start_work
         count = min(total, FEW_ROWS << int(rng.integers(2, 5)) if thorough else FEW_ROWS)
-        bench = (
-            view.whole if count == total else view.bench(rng.choice(total, count, replace=False))
-        )
+        if (view, count) not in self._benches:  # other rows in each generation
+            self._benches[view, count] = (
+                view.whole
+                if count == total
+                else view.bench(rng.choice(total, count, replace=False))
+            )
+        bench = self._benches[view, count]
         rows = max(self._some_rows(count), count / 4 * thorough)
-        most = min(
-            self.max_size, int(rng.integers(LEAST_SIZE, max(self.max_size, LEAST_SIZE) * 3 // 2))
-        )
+        most = self.max_size
+        if rng.random() < SHORT / (1 + thorough):
+            most = min(most, int(rng.integers(*SHORT_SIZES)))
         factors = view.factors
         if len(factors) > MOST_FACTORS:
             shares = self.grammar.variables[factors]
@@ -179,7 +190,12 @@ class FormulaSearch:
         )
         careful = thorough or bool(rng.random() < 0.3)
         climber = Climber(
-            *self._lines, base._replace(size=1), most, rows / count, not view.power, careful
+            *self._lines,
+            base._replace(size=1 + (base.size - 1) * 3 // 4 * thorough),
+            most,
+            rows / count,
+            not view.power,
+            careful,
         )
         cost = math.inf
         for _ in range(MOST_ROUNDS):
@@ -188,6 +204,7 @@ class FormulaSearch:
                 improve(bench, view.around, pool, climber, self._put(terms)),
             )
             terms = self._take(length)
+            self.counts[WORK] += ROUND_WORK
             if gained := cost < before - 1:
                 self._record(view, _joined([bare, terms]))
             yield

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 
 from estima.formulas.algebra import Algebra, Sum
 from estima.formulas.constants import Fitted, Fitter, free_places, with_value
-from estima.formulas.numbers import neighbours
-from estima.formulas.rewriting import awkwardness, pruned, rewritten
+from estima.formulas.numbers import as_simple, neighbours
+from estima.formulas.rewriting import awkwardness, equivalents, pruned, tied
+from estima.formulas.scoring import LINEAR_PRICE
 from estima.formulas.writing import written
+from estima.spaces.programs import functions as op
 from estima.spaces.programs.program import Program
 
 TERM_PRICE = 10.0
 """About what is saved beside a constant if that is 0, since its whole term goes."""
-MOST_TRIES, MOST_REWRITES = 3, 4
+MOST_TRIES, MOST_FORMS, MOST_REWRITES = 2, 5, 3
+TIE = 0.01
 
 
 class Tidier:
@@ -26,8 +29,21 @@ class Tidier:
             if fitted.cost < math.inf and (draft.values * fitted.formula.values < 0).any():
                 turned = self.algebra.read(fitted.formula)  # or it could read a - -3*b
                 fitted = self.fitter.fit(written(turned, draft.names))
-            self._known[law] = fitted._replace(cost=fitted.cost + awkwardness(law))
+            self._known[law] = fitted._replace(
+                cost=fitted.cost + awkwardness(law) - self._discount(law)
+            )
         return self._known[law]
+
+    def _discount(self, law: Sum) -> float:
+        """Plain columns are the likeliest terms, so on noisy data the answer tends to a line."""
+        sizes = [abs(value) for _, value in law]
+        count = sum(
+            [(atom[0], power) for atom, power in product] == [(op.VARIABLE, 1)]
+            and sizes.count(abs(value)) == 1
+            and not as_simple(value)
+            for product, value in law
+        )
+        return count * (self.fitter.prices[op.ADD] + self.fitter.constant_price(1) - LINEAR_PRICE)
 
     def snapped(self, fitted: Fitted) -> Fitted:
         """With each constant made 0 or a simple number, if that shortens the description."""
@@ -40,19 +56,28 @@ class Tidier:
 
     def shortest(self, fitted: Fitted) -> Fitted:
         for _ in range(MOST_REWRITES):
-            law = self.algebra.read(fitted.formula)
-            forms = dict.fromkeys([law, *rewritten(self.algebra, law)])
-            near = fitted.cost + TERM_PRICE
-            forms |= {
-                each: None for each in pruned(self.algebra, law) if self.fit(each).cost < near
-            }
-            best = min((self.snapped(self.fit(form)) for form in forms), key=lambda each: each.cost)
-            gained, fitted = (
-                best.cost < fitted.cost - 0.01,
-                min(best, fitted, key=lambda each: each.cost),
+            law, near = self.algebra.read(fitted.formula), fitted.cost + TERM_PRICE
+            forms = dict.fromkeys(
+                [
+                    law,
+                    *equivalents(self.algebra, law),
+                    tied(self.algebra, law),
+                    *pruned(self.algebra, law),
+                ]
             )
-            if not gained:
-                break
+            drafts = sorted(map(self.fit, forms), key=lambda each: each.cost)
+            # A form with a spare constant is the way to a shorter one, if that constant is then 0.
+            spare = [
+                each
+                for each in drafts
+                if each.cost < near + self.fitter.constant_price(fitted.error) * 2
+            ]
+            best = min(
+                map(self.snapped, spare[:MOST_FORMS]), key=lambda each: each.cost, default=fitted
+            )
+            if best.cost > fitted.cost - TIE:
+                return best if best.cost < fitted.cost + TIE else fitted
+            fitted = best
         return fitted
 
     def _simpler(self, fitted: Fitted) -> Iterator[Program]:

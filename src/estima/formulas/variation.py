@@ -16,7 +16,7 @@ from estima.spaces.programs.evaluator import find_ends
 WRAP, REPLACE, HOIST = 0.5, 0.68, 0.82
 """Cumulative shares of the moves on a subtree. The rest change one node."""
 BRANCHING, BORROWING, RENAMING = 0.42, 0.12, 0.35
-"""The chance that a new subtree follows a rule; is a donor's; and that this gets other variables."""
+"""The chance that a new subtree follows a rule; is a donor's; and then gets other variables."""
 LONGEST_RULE = 6
 GAUGED_ROWS = 8
 

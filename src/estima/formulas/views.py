@@ -4,6 +4,7 @@ The logarithm turns a product of powers into a sum, whose exponents least square
 The reciprocal does the same for saturation curves, and the square for distances.
 """
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -79,7 +80,7 @@ class View:
         data = self.columns[:, rows], self._target[rows], self._roots[rows]
         return Bench.of(*data, self.table.prices(len(rows)), self.counts, self.nodes)
 
-    @property
+    @functools.cached_property
     def factors(self) -> np.ndarray:
         """The columns whose powers could be factors of the target."""
         if self.power:

@@ -35,11 +35,25 @@ def _sum(total: Sum) -> Nodes:
         one = value == 1 and len(total) == 2
         return value < 0, -degree if product else -math.inf if one else math.inf
 
-    terms = sorted(_with_shared_coefficients(total), key=order)
+    terms = _with_shared_coefficients(_with_a_midpoint(total))
+    if all(value < 0 for _, value in terms):
+        terms = [_without_a_minus(*term) for term in terms]
+    terms.sort(key=order)
     nodes = _term(*terms[0]) if terms else _constant(0)
     for product, value in terms[1:]:
         nodes = _node(op.SUBTRACT if value < 0 else op.ADD, nodes, _term(product, abs(value)))
     return nodes
+
+
+def _with_a_midpoint(total: Sum) -> Sum:
+    """1 + 221*exp(-0.45*t) becomes 1 + exp(-0.45*(t - 12))."""
+    match total:
+        case (((), 1 | -1), ((((op.EXP, ((column, rate),)), 1),), value)) if not as_simple(value):
+            if [(atom[0], power) for atom, power in column] == [(op.VARIABLE, 1)]:
+                shifted = (GROUP, (((), math.log(abs(value)) / rate), (column, 1.0)))
+                exponential = (op.EXP, ((((shifted, 1.0),), rate),))
+                return total[0], (((exponential, 1.0),), math.copysign(1, value))
+    return total
 
 
 def _with_shared_coefficients(total: Sum) -> list[tuple[Product, float]]:
@@ -58,9 +72,6 @@ def _with_shared_coefficients(total: Sum) -> list[tuple[Product, float]]:
 
 
 def _term(product: Product, value: float) -> Nodes:
-    for place, (atom, exponent) in enumerate(product if value < 0 else ()):
-        if exponent % 2 == 1 and (opposite := _opposite(atom)):
-            return _term((*product[:place], (opposite, exponent), *product[place + 1 :]), -value)
     simple = as_simple(value)
     top, bottom = (simple.above, simple.below) if simple else (abs(value), 1)
     if product and not simple and is_far_shorter(1 / top, top):
@@ -76,10 +87,17 @@ def _term(product: Product, value: float) -> Nodes:
     return _node(op.DIVIDE, _product(above), _product(below)) if below else _product(above)
 
 
+def _without_a_minus(product: Product, value: float) -> tuple[Product, float]:
+    for place, (atom, exponent) in enumerate(product):
+        if exponent % 2 == 1 and (opposite := _opposite(atom)):
+            return (*product[:place], (opposite, exponent), *product[place + 1 :]), -value
+    return product, value
+
+
 def _opposite(atom: Atom) -> Atom | None:
     """Minus the atom, where that needs no sign: b - a for a - b, and log(b/a) for log(a/b)."""
     kind, inner = atom[:2]
-    if kind in (GROUP, op.SIN, op.TANH) and min(value for _, value in inner) < 0:
+    if kind in (GROUP, op.SIN, op.TANH) and min(value for product, value in inner if product) < 0:
         return kind, scaled(inner, -1)
     if kind == op.LOG and len(inner) == 1 and min(power for _, power in inner[0][0]) < 0:
         ((product, value),) = inner

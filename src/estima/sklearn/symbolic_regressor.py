@@ -1,7 +1,7 @@
 """`fit_formula` as a scikit-learn regressor."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -14,17 +14,15 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
     """Fits a short formula. The settings are those of `estima.fit_formula`.
 
     After `fit`, `formula_` is the chosen formula, written with the names of a data frame's
-    columns; `front_` holds the best formula of each size, and `result_` is the whole result.
+    columns; `front_` holds the best formula of each size, `constants_` the numbers in it with
+    their standard errors, and `result_` is the whole result.
     """
-
-    # `fit` takes no weights. This makes a router refuse them, where it would pass them by.
-    __metadata_request__fit: ClassVar = {"sample_weight": None}
 
     def __init__(
         self,
         *,
         functions: Sequence[Any] | None = None,
-        max_size: int = 30,
+        max_size: int = 40,
         budget: float | None = None,
         time_limit: float | None = None,
         random_state: Any = None,
@@ -35,7 +33,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
         self.time_limit = time_limit
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
         names = getattr(self, "feature_names_in_", None)
         seed = self.random_state
@@ -43,6 +41,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
             X,
             y,
             names=None if names is None else list(names),
+            sample_weight=sample_weight,
             functions=self.functions,
             max_size=self.max_size,
             budget=self.budget,
@@ -50,6 +49,7 @@ class SymbolicRegressor(RegressorMixin, BaseEstimator):
             rng=seed.randint(2**31 - 1) if isinstance(seed, np.random.RandomState) else seed,
         )
         self.formula_, self.front_ = self.result_.formula, self.result_.front
+        self.constants_ = self.result_.constants
         if self.result_.reason == "interrupted":  # or Ctrl-C would only skip one fold of many
             raise KeyboardInterrupt
         return self

@@ -18,22 +18,15 @@ from estima.spaces import Integers, Permutation, Simplex, Subset
 
 FAILED = ("failed", "fail", "failure", "error")
 DROPPED = ("dropped", "drop", "skipped", "skip")
-WINDOWS = "cp1252"
-"""Of Excel's plain "CSV". A wrong guess can only garble notes: all other text has to match."""
 
 
 class Sheet:
     def __init__(
-        self, path: Path, columns: Columns, mark: str | None = None, encoding: str | None = None
+        self, path: Path, columns: Columns, mark: str | None = None, encoding: str = "utf-8-sig"
     ) -> None:
         self.columns = columns
-        self.table = table = read_table(
-            path,
-            columns.header,
-            encoding or "utf-8-sig",
-            otherwise=None if encoding else WINDOWS,
-            may_be_empty=True,
-        )
+        table = read_table(path, columns.header, encoding, may_be_empty=True)
+        self.table = table = table.without_units((*FAILED, *DROPPED))
         folded = {name.casefold() for name in table.names}
         present = [
             label

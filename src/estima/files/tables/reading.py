@@ -1,31 +1,25 @@
-"""Finds a table's separator and header, and splits it into cells with the `csv` module."""
+"""Opens a table: text through the `csv` module, and workbooks and Parquet through pandas."""
 
-import codecs
-import csv
 import gzip
 import io
 import itertools
 import os
-import statistics
+import warnings
 import zlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 
 from estima._core.errors import FileFormatError, SettingError
-from estima.files.tables.numerals import marks
-from estima.files.tables.table import Table, tidy
+from estima.files.tables import frames
+from estima.files.tables.layout import Layout, Row, layout_of, rows_of
+from estima.files.tables.table import TEXT, Table, tidy
 
-SEPARATORS = "\t;|, "
-"""Those first that are least likely to stand inside a cell."""
-WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
 LINES_TO_LOOK_AT = 200
-ROWS_A_BLOCK = 20_000
-TEXT = np.dtypes.StringDType()
-
-Row = tuple[int, list[str]]
-"""The line on which a row starts, and its cells."""
+CELLS_A_BLOCK = 200_000
+MOST_FAULTS = 5
 
 
 def read_table(
@@ -33,31 +27,56 @@ def read_table(
     wanted: Sequence[str] = (),
     encoding: str = "utf-8-sig",
     *,
-    otherwise: str | None = None,
     may_be_empty: bool = False,
+    as_numbers: bool = False,
+    faults: list[str] | None = None,
 ) -> Table:
-    """Read the cells as text. The names in `wanted` help to tell the header from titles.
+    """The names in `wanted` help to tell the header from titles, and the sheet from others.
 
-    A file that is marked as UTF-16 is read as that. One that is not in `encoding` is read in the
-    encoding `otherwise`, if there is one.
+    Cells are text; `as_numbers` allows columns of floats, which are far quicker to get. A row
+    that does not fit the header is an error, or else is left out and described in `faults`.
     """
-    path = Path(path)
-    if path.suffix.lower() in WORKBOOKS:
-        raise FileFormatError(f"{path}: this is a workbook; save the sheet as CSV UTF-8")
+    path, found = Path(path), [] if faults is None else faults
+    if path.suffix.lower() in frames.PARQUET:
+        table = frames.parquet_table(path, as_numbers)
+    elif path.suffix.lower() in frames.WORKBOOKS:
+        layout, rows = frames.sheet_of(path, wanted)
+        table = _table(str(path), layout, rows, found)
+    else:
+        table = _text_table(path, wanted, encoding, as_numbers, found)
+    if faults is None and found:
+        raise FileFormatError("; ".join(found))
+    if not (len(table.lines) or may_be_empty):
+        raise FileFormatError(
+            f"{path}:{table.header_line}: there are no rows below the column names"
+        )
+    return table
+
+
+def _text_table(
+    path: Path, wanted: Sequence[str], encoding: str, as_numbers: bool, faults: list[str]
+) -> Table:
     try:
         "".encode(encoding)
     except LookupError:
         raise SettingError(f"unknown encoding {encoding!r}; try cp1252 or utf-16") from None
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    opener: Callable[..., IO[bytes]] = gzip.open if path.suffix.lower() == ".gz" else open  # type: ignore[assignment]
     try:
-        with opener(path, "rb") as file:
-            if file.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                encoding = "utf-16"
-            with io.TextIOWrapper(file, encoding) as lines:
-                return _table(str(path), lines, _folded(wanted), may_be_empty)
+        with io.TextIOWrapper(opener(path, "rb"), encoding) as lines:
+            head = list(itertools.islice(lines, LINES_TO_LOOK_AT))
+            if any("\0" in line for line in head):
+                raise FileFormatError(f"{path}: this is not plain text; save it as CSV UTF-8")
+            layout = layout_of(str(path), head, wanted)
+            if as_numbers and len(head) == LINES_TO_LOOK_AT and lines.seekable():
+                if table := _plain_numbers(str(path), layout, itertools.chain(head, lines)):
+                    return table
+                lines.seek(0)
+                head = []
+            rest = itertools.islice(itertools.chain(head, lines), layout.line - 1, None)
+            rows = rows_of(str(path), rest, layout.separator, layout.line, strict=True)
+            next(rows)
+            return _table(str(path), layout, rows, faults)
     except UnicodeError:
-        if otherwise:
-            return read_table(path, wanted, otherwise, may_be_empty=may_be_empty)
         raise FileFormatError(
             f"{path}: this is not {encoding.removesuffix('-sig').upper()} text; save it as "
             "CSV UTF-8, or give its --encoding, such as cp1252 or utf-16"
@@ -66,121 +85,60 @@ def read_table(
         raise FileFormatError(f"{path}: cannot be unpacked: {error}") from None
 
 
-def _table(source: str, lines: Iterator[str], wanted: set[str], may_be_empty: bool) -> Table:
-    head = list(itertools.islice(lines, LINES_TO_LOOK_AT))
-    if any("\0" in line for line in head):
-        raise FileFormatError(f"{source}: this is not plain text; save it as CSV UTF-8")
-    separator, (header_line, names) = _layout(source, head, wanted)
-    rest = itertools.chain(head[header_line - 1 :], lines)
-    rows = _rows(source, rest, separator, header_line, strict=True)
-    next(rows)
-    width = len(names)
+def _plain_numbers(source: str, layout: Layout, lines: Iterable[str]) -> Table | None:
+    """NumPy's reader, for a table in which every cell is a number that reads in one way only."""
+    if layout.separator not in ", " and not layout.has_decimal_points:
+        return None
+    separator = layout.separator.strip(" ") or None
+    try:
+        with warnings.catch_warnings(action="error"):
+            values = np.loadtxt(
+                lines, comments=None, delimiter=separator, skiprows=layout.line, ndmin=2
+            )
+    except (ValueError, UserWarning):
+        return None
+    if values.shape[1] != len(layout.names) or not np.isfinite(values).all():
+        return None
+    starts = np.arange(len(values)) + layout.line + 1
+    return Table(
+        source, list(map(tidy, layout.names)), list(values.T), starts, layout.line, layout.separator
+    )
+
+
+def _table(source: str, layout: Layout, rows: Iterator[Row], faults: list[str]) -> Table:
+    width, misfits, comments = len(layout.names), [], []
     blocks: list[np.ndarray] = [np.empty((0, width), TEXT)]
-    starts: list[np.ndarray] = [np.empty(0, int)]
-    while block := list(itertools.islice(rows, ROWS_A_BLOCK)):
+    starts: list[int] = []
+    while block := list(itertools.islice(rows, CELLS_A_BLOCK // width + 1)):
+        kept = []
         for line, cells in block:
-            if len(cells) > width:
-                raise FileFormatError(
-                    f"{source}:{line}: {cells[-1]!r} is cell {len(cells)}, but line {header_line} "
-                    f"names {width} columns; name every column, and quote cells that hold "
-                    f"{separator!r}"
-                )
-            cells += [""] * (width - len(cells))
-        blocks.append(np.array([cells for _, cells in block], TEXT))
-        starts.append(np.array([line for line, _ in block]))
+            if layout.is_comment(cells):
+                comments += [line] * (len(cells) == width)
+                continue
+            if len(cells) > width and cells[width].startswith("#"):
+                del cells[width:]
+            if len(cells) > width or (len(cells) < width and layout.separator == " "):
+                misfits.append(f"{source}:{line}: {layout.misfit(cells)}")
+            else:
+                kept.append(cells + [""] * (width - len(cells)) if len(cells) < width else cells)
+                starts.append(line)
+        blocks.append(np.array(kept, TEXT).reshape(-1, width))
+    faults += misfits[:MOST_FAULTS]
+    faults += [f"{len(misfits) - MOST_FAULTS:,} more rows are like those"] * (
+        len(misfits) > MOST_FAULTS
+    )
     table = np.concatenate(blocks)
-    if not (len(table) or may_be_empty):
-        raise FileFormatError(f"{source}:{header_line}: there are no rows below the column names")
-    used = [i for i, name in enumerate(names) if name or (table[:, i] != "").any()]
+    used = [i for i, name in enumerate(layout.names) if name or (table[:, i] != "").any()]
+    notes = [
+        f"{len(comments):,} rows that start with # are taken for comments, the first on line {line}"
+        for line in comments[:1]
+    ]
     return Table(
         source,
-        [tidy(names[i]) for i in used],
+        [tidy(layout.names[i]) for i in used],
         [table[:, i] for i in used],
-        np.concatenate(starts),
-        header_line,
-        separator,
+        np.array(starts, int),
+        layout.line,
+        layout.separator,
+        tuple(notes),
     )
-
-
-def _rows(
-    source: str, lines: Iterable[str], separator: str, first: int = 1, *, strict: bool = False
-) -> Iterator[Row]:
-    """The rows that are not empty, without the empty cells at their ends."""
-    if separator == " ":
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    # A last line of its own shows a quote that was never closed, which would swallow rows.
-    ended = itertools.chain(lines, ["\n", "\0"] if strict else [])
-    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True)
-    line = first
-    try:
-        for raw in reader:
-            if raw and raw[-1].endswith("\n\0"):
-                raise csv.Error
-            cells = [cell.strip() for cell in raw] if raw != ["\0"] else []
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                yield line, cells
-            line = first + reader.line_num
-    except csv.Error:
-        if strict:
-            raise FileFormatError(
-                f'{source}:{line}: a cell has no end; close or remove its opening "'
-            ) from None
-
-
-def _layout(source: str, head: list[str], wanted: set[str]) -> tuple[str, Row]:
-    """The separator, and the header that it gives."""
-    splits = {separator: list(_rows(source, head, separator)) for separator in SEPARATORS}
-    if not splits[","]:
-        raise FileFormatError(f"{source}: the table is empty")
-    # Short titles may outnumber the rows of a small table, so its lower half tells the width.
-    widths = {
-        separator: max(statistics.multimode(len(cells) for _, cells in rows[len(rows) // 2 :]))
-        for separator, rows in splits.items()
-        if rows
-    }
-    several = [separator for separator, width in widths.items() if width > 1]
-    headers = [
-        (separator, row)
-        for separator in several
-        if (row := _header(splits[separator], widths[separator], wanted))
-    ]
-    # With one column, a comma is a decimal mark and a space is part of the name.
-    if not headers and "\t" not in several and (row := _header(splits["\t"], 1, wanted)):
-        alone = not several or wanted == _folded(row[1])
-        headers = [("\t", row)] if alone else []
-
-    def likeness(header: tuple[str, Row]) -> tuple[int, int]:
-        separator, (_, names) = header
-        numbers = sum(bool(marks(cell)) for _, cells in splits[separator] for cell in cells)
-        return len(wanted & _folded(names)), numbers
-
-    if headers:
-        return max(headers, key=likeness)
-    separator = several[0] if several else ","
-    line, cells = splits[separator][0]
-    raise FileFormatError(
-        f"{source}:{line}: expected the names of {widths[separator]} columns, found "
-        f"{separator.join(cells)[:60]!r}; put one name above each column"
-    )
-
-
-def _header(rows: list[Row], width: int, wanted: set[str]) -> Row | None:
-    """Above the first row of numbers, the row that looks most like `width` names."""
-    above = []
-    for line, cells in rows:
-        if len(cells) >= width and all(marks(cell) for cell in cells if cell):
-            break
-        above.append((line, cells))
-
-    def likeness(row: Row) -> tuple[int, bool]:
-        named = sum(map(bool, row[1]))
-        return len(wanted & _folded(row[1])), named >= max(width - 1, min(width, 2))
-
-    wide = [row for row in above if len(row[1]) >= width]
-    return max(wide, key=likeness, default=None)
-
-
-def _folded(names: Iterable[str]) -> set[str]:
-    return {tidy(name).casefold() for name in names}

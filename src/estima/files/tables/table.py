@@ -1,16 +1,18 @@
-"""A table's cells, and the numbers in the columns that are asked for."""
+"""A table's cells, by the names of their columns."""
 
 import difflib
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from estima._core.errors import FileFormatError, SettingError
-from estima.files.tables.numerals import MISSING, marks, numbers
+from estima.files.tables.numerals import MISSING, marks
 
+TEXT = np.dtypes.StringDType()
+ROWS_TO_LOOK_AT = 50
 MARK_NAMES = {".": "point", ",": "comma"}
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?|average:?|mean:?", re.IGNORECASE)
 
@@ -25,11 +27,13 @@ class Table:
     source: str
     header: list[str]
     columns: list[np.ndarray]
-    """The cells, as text: only a column that is used has to hold numbers."""
+    """The cells as text, or as floats where that was allowed."""
     lines: np.ndarray
     """The line on which each row starts."""
     header_line: int
     separator: str
+    notes: tuple[str, ...] = ()
+    """What was passed over."""
 
     @property
     def names(self) -> list[str]:
@@ -52,18 +56,17 @@ class Table:
         name, where = self.name(wanted), f"{self.source}:{self.header_line}"
         if self.names.count(name) > 1:
             raise FileFormatError(f"{where}: several columns are named {name!r}; rename them")
-        place = self.names.index(name)
-        if not self.header[place]:  # often row numbers, which must not slip into a formula
-            raise FileFormatError(f"{where}: {name} has no name; name it, or --ignore {name!r}")
-        return self.columns[place]
+        return self.columns[self.names.index(name)]
 
     def decimal_mark(self, names: Sequence[str]) -> str:
         """The mark of the first cell that can be read in one way only, in these columns if any."""
         doubt = None
         for place, cells in enumerate([*map(self.cells, names), *self.columns]):
+            if cells.dtype.kind == "f":
+                continue
             marked = (np.strings.find(cells, ".") >= 0) | (np.strings.find(cells, ",") >= 0)
             for row in np.flatnonzero(marked):
-                possible = marks(cells[row])
+                possible = marks(cells[row].strip("%$€£¥ \u00a0"))
                 if len(possible) == 1:
                     return possible[0]
                 usual = self.separator in ", " and "." in cells[row]
@@ -76,45 +79,27 @@ class Table:
             )
         return "."
 
-    def numbers(
-        self, names: Sequence[str], mark: str | None = None, *, gaps: bool = False
-    ) -> np.ndarray:
-        """One column for each name. With `gaps`, an empty cell is NaN rather than an error."""
-        mark = mark or self.decimal_mark(names)
-        values = np.empty((len(self.lines), len(names)))
-        for place, name in enumerate(names):
-            cells = self.cells(name)
-            values[:, place] = numbers(cells, mark)
-            for row in np.flatnonzero(~np.isfinite(values[:, place])):
-                if not gaps or cells[row].lower() not in MISSING:
-                    cause = _cause(self.name(name), cells[row], mark, values[:, place])
-                    raise FileFormatError(f"{self.source}:{self.lines[row]}: {cause}")
-        return values
+    def without_units(self, words: Sequence[str] = ()) -> "Table":
+        """Less a first row with text, other than these `words`, above the numeric columns."""
+        firsts = [
+            cells[0].lower()
+            for cells in self.columns
+            if cells.dtype.kind != "f" and len(cells) > 1
+            if 2 * sum(map(bool, map(marks, below := cells[1:ROWS_TO_LOOK_AT].tolist())))
+            > len(below)
+        ]
+        texts = [cell for cell in firsts if cell not in (*MISSING, "1")]
+        if not texts or any(marks(cell) or cell in words for cell in texts):
+            return self
+        note = f"line {self.lines[0]} is taken for a row of units"
+        columns = [cells[1:] for cells in self.columns]
+        return replace(self, columns=columns, lines=self.lines[1:], notes=(*self.notes, note))
 
     def refuse_totals(self) -> None:
         """A last row of totals is no observation, and its label may be in an ignored column."""
         for cells in self.columns:
-            if _TOTAL.fullmatch(cells[-1]) and not (cells[:-1] == cells[-1]).any():
+            if _TOTAL.fullmatch(str(cells[-1])) and not (cells[:-1] == cells[-1]).any():
                 raise FileFormatError(
                     f"{self.source}:{self.lines[-1]}: {cells[-1]!r} looks like a summary of the "
                     "rows above; delete the row, or change its label"
                 )
-
-
-def _cause(name: str, cell: str, mark: str, column: np.ndarray) -> str:
-    found = f"column {name!r} holds {cell[:40]!r}"
-    if cell.lower() in MISSING:
-        found = found if cell else f"column {name!r} is empty"
-        if not np.isfinite(column).any():
-            return f"{found}, and no row has a number there; fill it in, or --ignore {name!r}"
-        return f"{found}; fill it in, or leave such rows out with --skip-incomplete"
-    if mark in marks(cell):
-        return f"{found}, which is too large; use a larger unit"
-    if marks(cell):
-        return f"{found}, but the decimal mark is a {MARK_NAMES[mark]}; use one mark throughout"
-    if np.isfinite(column).any():
-        return f"{found}, which is not a number; correct the cell or delete the row"
-    return (
-        f"{found}, which is not a number; write the column as plain numbers, "
-        f"or leave it out with --ignore {name!r}"
-    )

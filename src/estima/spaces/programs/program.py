@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from estima._core.errors import SettingError
-from estima.spaces.programs import notation
+from estima.spaces.programs import latex, notation
 from estima.spaces.programs.evaluator import BLOCK, run_program
 from estima.spaces.programs.functions import BY_OPERATION, CONSTANT, OWN, VARIABLE, Function
 
@@ -57,6 +57,10 @@ class Program:
     def __repr__(self) -> str:
         return f"Program({self})"
 
+    def to_latex(self) -> str:
+        """For mathematics mode, without dollar signs."""
+        return self.fold(latex.leaf, latex.call)[0]
+
     def to_sympy(self) -> Any:
         """A SymPy expression, with a `Symbol` for each name. No text is parsed."""
         return self.fold(notation.sympy_leaf, notation.sympy_call)
@@ -100,8 +104,12 @@ class Program:
         if OWN in self.operations:
             return self._with_own_functions(table.T)
         results, step = np.empty(len(table)), 16 * BLOCK
+        used = np.unique(self.values[self.operations == VARIABLE]).astype(int)
         for start in range(0, len(table), step):
-            results[start : start + step] = self._run(table[start : start + step].T.copy())
+            block = table[start : start + step]
+            columns = np.empty(block.shape[::-1])
+            columns[used] = block.T[used]
+            results[start : start + step] = self._run(columns)
         return results
 
     def _node(self, operation: int, value: float) -> Function | str | float:
