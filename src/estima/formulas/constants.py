@@ -16,6 +16,8 @@ from estima.spaces.programs import functions as op
 from estima.spaces.programs.program import Program
 
 DIGIT_PRICE = math.log(10)
+LUCK = 2.0
+"""In nats, on each product and function: among millions of them, the best owes much to luck."""
 MOST_STEPS = 30
 FAR_OFF = 1e6
 """Stands for a miss that is not finite, so that the step is undone."""
@@ -51,7 +53,8 @@ class Fitter:
         roots = np.sqrt(table.weights[chosen] * (1 if precisions is None else precisions[:rows]))
         prices, counts = table.prices(self.rows), np.zeros(3, np.int64)
         self._bench = Bench.of(table.columns[:, :rows], self._target, roots, prices, counts, nodes)
-        self.prices = prices
+        self.prices = prices + LUCK * (prices > 0)
+        self.prices[[op.VARIABLE, op.ADD, op.SUBTRACT]] -= LUCK
         self._roots = self._bench.roots / (np.linalg.norm(self._bench.residuals[0]) or 1)
         self._around = table.around._replace(largest=np.zeros(nodes))
 
@@ -90,14 +93,20 @@ class Fitter:
         return 0.5 * math.log(self.rows / min(max(error, EXACT), 1))
 
     def _price(self, formula: Program) -> float:
-        """Of all but the free constants, and the operations that join them to the rest."""
-        prices, operations = self.prices, formula.operations
-        constants = formula.values[operations == op.CONSTANT].tolist()
-        simple = [as_simple(value) for value in constants]
-        joins = prices[op.MULTIPLY] * simple.count(None)
-        return float(prices[operations[operations != op.CONSTANT]].sum() - joins) + sum(
-            each.price for each in simple if each
-        )
+        """Of all but the free constants, and the arithmetic that joins them to the rest."""
+        price, parents = 0.0, [op.NEGATE]
+        for operation, value in zip(
+            formula.operations.tolist(), formula.values.tolist(), strict=True
+        ):
+            parent = parents.pop()
+            if operation != op.CONSTANT:
+                price += self.prices[operation]
+                parents += [operation] * ((operation >= op.NEGATE) + (operation >= op.ADD))
+            elif simple := as_simple(value):
+                price += simple.price
+            elif op.ADD <= parent <= op.DIVIDE:
+                price -= min(self.prices[parent], self.prices[op.MULTIPLY])
+        return float(price)
 
     def refitted(self, formula: Program, free: np.ndarray) -> Program:
         from scipy.optimize import leastsq
