@@ -1,77 +1,30 @@
 """Estimation of Distribution Algorithms: optimisers that learn a model of good solutions."""
 
-from estima import models as models
-from estima import plot as plot
-from estima import problems as problems
-from estima._core.errors import EstimaError as EstimaError
-from estima._core.errors import EvaluationTimeout as EvaluationTimeout
-from estima._core.errors import FileFormatError as FileFormatError
-from estima._core.errors import ObjectiveError as ObjectiveError
-from estima._core.errors import RunFileError as RunFileError
-from estima._core.errors import SettingError as SettingError
-from estima._core.errors import WorkerDied as WorkerDied
-from estima.algorithms.base import Algorithm as Algorithm
-from estima.algorithms.searches.guided.search import Guided as Guided
-from estima.algorithms.textbook.cmaes import CMAES as CMAES
-from estima.algorithms.textbook.compact_ga import CompactGA as CompactGA
-from estima.algorithms.textbook.dependencies import BOA as BOA
-from estima.algorithms.textbook.dependencies import ECGA as ECGA
-from estima.algorithms.textbook.dependencies import FDA as FDA
-from estima.algorithms.textbook.dependencies import HBOA as HBOA
-from estima.algorithms.textbook.dependencies import MIMIC as MIMIC
-from estima.algorithms.textbook.dependencies import ChowLiu as ChowLiu
-from estima.algorithms.textbook.gaussian_mixture import GaussianMixture as GaussianMixture
-from estima.algorithms.textbook.generational import EDA as EDA
-from estima.algorithms.textbook.gomea import GOMEA as GOMEA
-from estima.algorithms.textbook.normals import EGNA as EGNA
-from estima.algorithms.textbook.normals import EMNA as EMNA
-from estima.algorithms.textbook.normals import SHCLVND as SHCLVND
-from estima.algorithms.textbook.normals import AMaLGaM as AMaLGaM
-from estima.algorithms.textbook.normals import UMDAc as UMDAc
-from estima.algorithms.textbook.p3 import P3 as P3
-from estima.algorithms.textbook.permutation_models import EdgeHistogram as EdgeHistogram
-from estima.algorithms.textbook.permutation_models import Mallows as Mallows
-from estima.algorithms.textbook.permutation_models import NodeHistogram as NodeHistogram
-from estima.algorithms.textbook.permutation_models import PlackettLuce as PlackettLuce
-from estima.algorithms.textbook.pipe import PIPE as PIPE
-from estima.algorithms.textbook.random_search import RandomSearch as RandomSearch
-from estima.algorithms.textbook.replacement import ReplaceWorst as ReplaceWorst
-from estima.algorithms.textbook.replacement import RestrictedTournament as RestrictedTournament
-from estima.algorithms.textbook.selection import Boltzmann as Boltzmann
-from estima.algorithms.textbook.selection import Tournament as Tournament
-from estima.algorithms.textbook.selection import Truncation as Truncation
-from estima.algorithms.textbook.univariate import PBIL as PBIL
-from estima.algorithms.textbook.univariate import UMDA as UMDA
-from estima.api import Optimizer as Optimizer
-from estima.api import load as load
-from estima.api import maximize as maximize
-from estima.api import minimize as minimize
-from estima.api import solve as solve
-from estima.api.formula import FormulaResult as FormulaResult
-from estima.api.formula import fit_formula as fit_formula
-from estima.comparison import compare as compare
-from estima.explain.explanation import Explanation as Explanation
-from estima.problems.base import Problem as Problem
-from estima.problems.sum_of_terms import SumOfTerms as SumOfTerms
-from estima.run.generation import Generation as Generation
-from estima.run.limits import Stop as Stop
-from estima.run.outcome import Outcome as Outcome
-from estima.run.result import Result as Result
-from estima.run.trial import Trial as Trial
-from estima.spaces import Bits as Bits
-from estima.spaces import Categories as Categories
-from estima.spaces import Choice as Choice
-from estima.spaces import Function as Function
-from estima.spaces import Integers as Integers
-from estima.spaces import Mapped as Mapped
-from estima.spaces import Ordered as Ordered
-from estima.spaces import Permutation as Permutation
-from estima.spaces import Program as Program
-from estima.spaces import Programs as Programs
-from estima.spaces import Reals as Reals
-from estima.spaces import Simplex as Simplex
-from estima.spaces import Space as Space
-from estima.spaces import Subset as Subset
-from estima.sweeps.batch import Batch as Batch
+import importlib.util
+from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from estima import models as models
+    from estima import plot as plot
+    from estima import problems as problems
+    from estima._names import *  # noqa: F403
+else:
+    # The library is imported on first use, so that `estima --help` and workers start without it.
+    _PACKAGES = ("models", "plot", "problems")
+
+    def __getattr__(name: str) -> Any:
+        if name in _PACKAGES:
+            return importlib.import_module(f"estima.{name}")
+        if name == "__all__":
+            return __dir__()
+        if name[0] != "_" and not importlib.util.find_spec(f"estima.{name}"):
+            names = vars(importlib.import_module("estima._names"))
+            if name in names:
+                return globals().setdefault(name, names[name])
+        raise AttributeError(f"module 'estima' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        names = vars(importlib.import_module("estima._names"))
+        return sorted([*_PACKAGES, *(name for name in names if name[0] != "_")])

@@ -1,54 +1,150 @@
-"""The one way in which Estima compiles a function."""
+"""The one way in which Estima compiles a function, and when it does.
 
-import contextlib
+Numba is imported only when the first kernel has to be compiled. A small run never gets that far:
+its kernels run as plain Python, with the same results.
+"""
+
 import functools
 import inspect
+import sys
+import threading
+import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numba
 import numpy as np
 
-from estima._core.compile_cache import source_digest
+from estima._core import compile_cache
+
+SECONDS_A_STEP = 1e-6
+"""About what one turn of a kernel's inner loop takes as plain Python."""
+SECONDS_TO_LOAD, SECONDS_TO_COMPILE = 0.15, 1.5
+"""Kernels run as Python for so long in all, which is about what the alternative would cost."""
 
 
-def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+class Clocks:
+    """What this process has spent on kernels that were not ready."""
+
+    interpreting = 0.0
+    compiling = 0.0
+    """Time limits do not count this."""
+    announce: Callable[[], None] | None = None
+    """Called before the first kernel is compiled."""
+
+
+class _Thread(threading.local):
+    interpreting = False
+
+
+_thread = _Thread()
+_when_compiling: list[Callable[[], None]] = []
+
+
+def when_compiling(register: Callable[[], None]) -> None:
+    """Call this once Numba is needed."""
+    _when_compiling.append(register)
+    if _compiler.cache_info().currsize:
+        register()
+
+
+@functools.cache
+def _compiler() -> Any:
+    start = time.perf_counter()
+    from estima._core import compiler
+
+    for register in _when_compiling:
+        register()
+    Clocks.compiling += time.perf_counter() - start
+    return compiler
+
+
+class Kernel(functools.partial):
+    """A `partial`, since that passes a call on to the machine code without a Python frame."""
+
+    py_func: Callable[..., Any]
+    __qualname__: str
+
+    def __new__(cls, function: Callable[..., Any], *_: Any) -> "Kernel":
+        return super().__new__(cls, function)
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        steps: Callable[..., float] | None,
+        options: dict[str, Any],
+    ) -> None:
+        functools.update_wrapper(self, function)
+        self.py_func, self._steps, self._options = function, steps, options
+        self._call_with(self._not_ready)
+
+    def __reduce__(self) -> str:
+        return self.__qualname__
+
+    @functools.cached_property
+    def compiled(self) -> Any:
+        """Numba's dispatcher, or None under `NUMBA_DISABLE_JIT=1`."""
+        return _compiler().dispatcher(self.py_func, self._options)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What Numba takes this for, in another function that it compiles."""
+        return self.compiled._numba_type_
+
+    def _call_with(self, function: Callable[..., Any]) -> None:
+        self.__setstate__((function, (), {}, self.__dict__))  # type: ignore[attr-defined]
+
+    def _not_ready(self, *arguments: Any) -> Any:
+        if _thread.interpreting:
+            return self.py_func(*arguments)
+        if self._is_worth_compiling(arguments) and self.compiled:
+            self._call_with(self.compiled)
+            return self(*arguments)
+        if not inspect.isgeneratorfunction(self.py_func):
+            return _interpreted(self.py_func, *arguments)
+        return _stepped(self.py_func(*arguments))
+
+    def _is_worth_compiling(self, arguments: tuple) -> bool:
+        if not self._steps:
+            return True
+        seconds = Clocks.interpreting + self._steps(*arguments) * SECONDS_A_STEP
+        if seconds < SECONDS_TO_LOAD and not _compiler.cache_info().currsize:
+            return False
+        return seconds > SECONDS_TO_COMPILE or self._is_on_disk
+
+    @functools.cached_property
+    def _is_on_disk(self) -> bool:
+        return compile_cache.holds(self.py_func)
+
+
+def kernel(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    steps: Callable[..., float] | None = None,
+    **options: Any,
+) -> Any:
     """Compile plain loops that fill arrays which the caller owns.
 
     A kernel runs without reference counting, which halves its compile time and makes calls with
     many arrays cheap. So it cannot allocate, return an array, or assign one slice to another.
     `options` go to `numba.njit`.
 
-    It also runs as plain Python, under `NUMBA_DISABLE_JIT=1`. NumPy does not widen small integers
-    as Numba does, so take a row's code through `np.int64` before calculating with it.
+    `steps` estimates from the arguments how many turns its loops take. With that, it runs as plain
+    Python until compiling pays; it must then use no `fastmath`. Every kernel does so under
+    `NUMBA_DISABLE_JIT=1`. NumPy does not widen small integers as Numba does, so take a row's code
+    through `np.int64` before calculating with it.
     """
     if function is None:
-        return functools.partial(kernel, **options)
-    if numba.config.DISABLE_JIT:
-        return _interpreted(function)
-    # Numba checks only a function's own file, so a changed callee would leave its cache stale.
-    function.__qualname__ += f"_{source_digest()}"
-    defaults = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-    compiled = _with_cache(function, defaults | options)
-    with contextlib.suppress(ImportError, AttributeError):  # then compiling only takes longer
-        from estima._core.callees import translate_only_as_callee
-
-        translate_only_as_callee(compiled, defaults | options)
-    return compiled
+        return functools.partial(kernel, steps=steps, **options)
+    return Kernel(function, steps, options)
 
 
-def _with_cache(function: Callable[..., Any], options: dict[str, Any]) -> Any:
-    """Our checked cache if Numba's private classes allow it, or else Numba's own, or none."""
-    compiled = numba.njit(**options)(function)
-    with contextlib.suppress(Exception):
-        from estima._core.checked_cache import CheckedCache
-
-        if hasattr(compiled, "_cache"):
-            compiled._cache = CheckedCache(function)
-            return compiled
-    with contextlib.suppress(RuntimeError):  # no writable cache folder
-        return numba.njit(cache=True, **options)(function)
-    return compiled
+def jitted(function: Any) -> Any:
+    """Numba's dispatcher for a kernel or an `@njit` function, and else None."""
+    if isinstance(function, Kernel):
+        return function.compiled
+    known = "numba" in sys.modules and _compiler().is_jitted(function)
+    return function if known else None
 
 
 def record_dtype(fields: list[Any]) -> np.dtype:
@@ -58,16 +154,19 @@ def record_dtype(fields: list[Any]) -> np.dtype:
     return np.dtype((np.record, fields))
 
 
-def _interpreted(function: Callable[..., Any]) -> Callable[..., Any]:
+def _interpreted(function: Callable[..., Any], *arguments: Any) -> Any:
     """Like machine code, it wraps around, overflows and divides by zero without a warning."""
-    silently = np.errstate(all="ignore")
-    if not inspect.isgeneratorfunction(function):
-        return silently(function)
+    start, _thread.interpreting = time.perf_counter(), True
+    try:
+        with np.errstate(all="ignore"):
+            result = function(*arguments)
+        return result.item() if isinstance(result, np.generic) else result
+    finally:
+        _thread.interpreting = False
+        Clocks.interpreting += time.perf_counter() - start
 
-    @functools.wraps(function)
-    def steps(*arguments: Any) -> Iterator[Any]:
-        # Step by step, since the caller's code runs in between and keeps its warnings.
-        generator, end = function(*arguments), object()
-        yield from iter(functools.partial(silently(next), generator, end), end)
 
-    return steps
+def _stepped(generator: Iterator[Any]) -> Iterator[Any]:
+    """Step by step, since the caller's code runs in between and keeps its warnings."""
+    end = object()
+    return iter(functools.partial(_interpreted, next, generator, end), end)

@@ -1,26 +1,44 @@
 """Machine operations that kernels need and Numba does not offer."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import config, types
-from numba.extending import intrinsic
 
 from estima._core.kernel import kernel
 
 CACHE_LINE = 64
 
 
-def _intrinsic_or(plain: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:
-    """An intrinsic, which means `plain` under `NUMBA_DISABLE_JIT`."""
-    return lambda definition: plain if config.DISABLE_JIT else intrinsic(definition)
+class _Intrinsic:
+    """Machine code in a compiled kernel, and `plain` where a kernel runs as Python."""
+
+    def __init__(self, plain: Callable[..., Any], definition: Callable[..., Any]) -> None:
+        self._plain, self._definition = plain, definition
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._plain(*arguments)
+
+    @functools.cached_property
+    def _numba_type_(self) -> Any:
+        from numba.core.registry import cpu_target
+        from numba.extending import intrinsic
+
+        self._intrinsic = intrinsic(self._definition)
+        cpu_target.typing_context.refresh()
+        return cpu_target.typing_context.resolve_value_type(self._intrinsic)
+
+
+def _intrinsic_or(plain: Any) -> Callable[[Callable[..., Any]], Any]:
+    return functools.partial(_Intrinsic, plain)
 
 
 @_intrinsic_or(lambda row, offset, kind: np.frombuffer(row, kind, 1, offset)[0])
 def load_bytes(_typing: Any, row: Any, offset: Any, kind: Any) -> Any:
     """Read one number of NumPy type `kind` at a byte offset of a contiguous array."""
+
+    from numba import types
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, values[0]).data
@@ -35,10 +53,12 @@ def load_bytes(_typing: Any, row: Any, offset: Any, kind: Any) -> Any:
 @_intrinsic_or(lambda word: np.int64(np.bitwise_count(word)))
 def count_ones(_typing: Any, word: Any) -> Any:
     """The number of set bits of a 64-bit word."""
+    from numba import types
+
     return types.int64(types.uint64), lambda _context, builder, _, values: builder.ctpop(values[0])
 
 
-@intrinsic  # with no plain meaning: where nothing is compiled, nothing has an address
+@_intrinsic_or(None)  # where nothing is compiled, nothing has an address
 def call_address(_typing: Any, address: Any, returned: Any, arguments: Any) -> Any:
     """Call the `@njit` code at `address`, whose result has the element type of `returned`.
 
@@ -46,9 +66,11 @@ def call_address(_typing: Any, address: Any, returned: Any, arguments: Any) -> A
     at every entry from Python, which costs as much as a hundred evaluations.
     """
 
+    from numba import types
+
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         convention, kinds = context.call_conv, list(arguments.types)
-        shape: ir.FunctionType = convention.get_function_type(returned.dtype, kinds)
+        shape = convention.get_function_type(returned.dtype, kinds)
         function = builder.inttoptr(values[0], shape.as_pointer())
         unpacked = [builder.extract_value(values[2], index) for index in range(len(kinds))]
         status, result = convention.call_function(

@@ -1,4 +1,4 @@
-"""Algebra on small matrices as plain loops: it raises no error, and wakes no BLAS threads."""
+"""Triangular matrices for CMA-ES, whose update is one kernel and so cannot call LAPACK."""
 
 import math
 
@@ -6,11 +6,23 @@ import numpy as np
 
 from estima._core.kernel import kernel
 
-SUMS = {"reassoc", "contract"}
-"""The liberties that let a sum use vector instructions, while NaN and infinity keep their rules."""
+
+@kernel(forceinline=True)
+def _dot(first: np.ndarray, second: np.ndarray, count: int) -> float:
+    """In four sums that run side by side, without leaving their order to the compiler."""
+    a = b = c = d = 0.0
+    for block in range(count >> 2):
+        index = np.uint64(4 * block)
+        a += first[index] * second[index]
+        b += first[index + np.uint64(1)] * second[index + np.uint64(1)]
+        c += first[index + np.uint64(2)] * second[index + np.uint64(2)]
+        d += first[index + np.uint64(3)] * second[index + np.uint64(3)]
+    for rest in range(count & ~3, count):
+        a += first[rest] * second[rest]
+    return (a + b) + (c + d)
 
 
-@kernel(fastmath=SUMS)
+@kernel(steps=lambda matrix, _: len(matrix) ** 3)
 def cholesky(matrix: np.ndarray, factor: np.ndarray) -> bool:
     """Factor a lower triangle, and say whether it was positive definite.
 
@@ -19,9 +31,7 @@ def cholesky(matrix: np.ndarray, factor: np.ndarray) -> bool:
     definite = True
     for i in range(len(matrix)):
         for j in range(i + 1):
-            rest = matrix[i, j]
-            for k in range(j):
-                rest -= factor[i, k] * factor[j, k]
+            rest = matrix[i, j] - _dot(factor[i], factor[j], j)
             if j < i:
                 factor[i, j] = rest / factor[j, j]
             elif rest > 1e-15 * abs(matrix[i, i]):
@@ -33,37 +43,21 @@ def cholesky(matrix: np.ndarray, factor: np.ndarray) -> bool:
     return definite
 
 
-@kernel(fastmath=SUMS)
+@kernel
 def whiten(factor: np.ndarray, vector: np.ndarray) -> None:
     """Divide in place by a lower triangle, or by a diagonal given as one column."""
     full = factor.shape[1] > 1
     for i in range(len(factor)):
-        rest = vector[i]
-        for j in range(i if full else 0):
-            rest -= factor[i, j] * vector[j]
+        rest = vector[i] - _dot(factor[i], vector, i if full else 0)
         vector[i] = rest / factor[i, i if full else 0]
 
 
-@kernel(fastmath=SUMS)
+@kernel(steps=lambda factor, _, rows: factor.size * len(rows))
 def colour(factor: np.ndarray, mean: np.ndarray, rows: np.ndarray) -> None:
     """Replace each row by `mean + factor @ row`."""
     full = factor.shape[1] > 1
     for index in range(len(rows)):
         for i in range(len(factor) - 1, -1, -1):
             total = factor[i, i if full else 0] * rows[index, i]
-            for j in range(i if full else 0):
-                total += factor[i, j] * rows[index, j]
+            total += _dot(factor[i], rows[index], i if full else 0)
             rows[index, i] = mean[i] + total
-
-
-@kernel
-def solve(matrix: np.ndarray, vector: np.ndarray) -> bool:
-    """Divide in place by a positive definite matrix, whose lower triangle is overwritten."""
-    if not cholesky(matrix, matrix):
-        return False
-    whiten(matrix, vector)
-    for i in range(len(matrix) - 1, -1, -1):
-        vector[i] /= matrix[i, i]
-        for j in range(i):
-            vector[j] -= matrix[i, j] * vector[i]
-    return True

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from estima._core.errors import SettingError, real_number, whole_number
+from estima._core.kernel import Clocks
 from estima._core.random import Seed
 from estima.api.settings import as_seed
 from estima.formulas.constants import Constant
@@ -24,7 +25,7 @@ from estima.spaces.programs.program import Program
 
 DEFAULT_FUNCTIONS = ("+", "-", "*", "/", "pow", "sqrt", "exp", "log", "sin", "cos", "tanh")
 LARGEST_SIZE = 200
-DEFAULT_WORK = 8.5e9
+DEFAULT_WORK = 7.5e9
 """With no limits, a search without an exact fit ends after this work: some seconds on one core."""
 SHRINKING_SHARE, SHRINKING_WORK = 0.5, 3e8
 """After an exact fit, this share of the work so far and this much more seek a shorter one."""
@@ -92,18 +93,16 @@ def fit_formula(
 
 
 def _run(search: FormulaSearch, budget: float, time_limit: float, most_work: float) -> Stop:
-    deadline, enough = math.inf, math.inf
+    deadline, enough = time.monotonic() - Clocks.compiling + time_limit, math.inf
     try:
         for _ in search.turns():
-            # The clock starts after the first turn, which may have had to compile.
-            deadline = min(deadline, time.monotonic() + time_limit)
             if search.error <= EXACT:
                 enough = min(enough, (1 + SHRINKING_SHARE) * search.work + SHRINKING_WORK)
             if search.evaluations >= budget or search.work >= most_work:
                 return Stop.BUDGET
             if search.work >= enough:
                 break
-            if time.monotonic() >= deadline:
+            if time.monotonic() - Clocks.compiling >= deadline:
                 return Stop.TIME_LIMIT
     except KeyboardInterrupt:
         return Stop.INTERRUPTED

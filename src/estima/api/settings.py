@@ -176,6 +176,7 @@ class Plan:
             target=self.stop_at,
             patience=self.patience,
         )
+        context.progress = limits.progress
         starts = [] if self.start is None else [self.start]
         starts += [self.prior.starts] if self.prior else []
         noise = Noise(record, self.noisy, self.budget)

@@ -20,8 +20,8 @@ Format = Annotated[
     str | None,
     typer.Option(
         metavar="NAME",
-        help="cnf, wcnf, maxcut, knapsack, mknap, subset-sum, tsplib, qaplib or flowshop, "
-        "if the extension does not tell.",
+        help="cnf, wcnf, maxcut, qubo, knapsack, mknap, subset-sum, tsplib, qaplib or "
+        "flowshop, if the extension does not tell.",
     ),
 ]
 Number = Annotated[

@@ -74,7 +74,7 @@ def extend(bench: Bench, fit: Fit, operations: np.ndarray, values: np.ndarray) -
             size -= 2
             price -= bench.prices[op.LOG] + bench.prices[op.ABS]
         elif operations[root] == op.VARIABLE:
-            price -= bench.prices[op.CONSTANT] - LINEAR_PRICE
+            price -= bench.prices[op.CONSTANT] - LINEAR_PRICE + math.log(rank - 1)
         elif operations[root] == op.DIVIDE and operations[root + 1] == op.CONSTANT:
             size, price = size - 2, price - bench.prices[-1]  # the weight takes its place
         root = bench.ends[root]

@@ -43,7 +43,10 @@ class Tidier:
             and not as_simple(value)
             for product, value in law
         )
-        return count * (self.fitter.prices[op.ADD] + self.fitter.constant_price(1) - LINEAR_PRICE)
+        in_any_order = math.lgamma(count + 1)
+        return in_any_order + count * (
+            self.fitter.prices[op.ADD] + self.fitter.constant_price(1) - LINEAR_PRICE
+        )
 
     def snapped(self, fitted: Fitted) -> Fitted:
         """With each constant made 0 or a simple number, if that shortens the description."""

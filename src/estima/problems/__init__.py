@@ -1,6 +1,7 @@
 """Test problems and classic problems."""
 
-from estima.files.instances import FORMATS, read
+from typing import TYPE_CHECKING, Any
+
 from estima.problems.base import Problem
 from estima.problems.continuous import Ackley, Ellipsoid, Rastrigin, Rosenbrock, Sphere
 from estima.problems.flow_shop import FlowShop
@@ -10,16 +11,30 @@ from estima.problems.landscapes import NK, GraphColouring, Ising
 from estima.problems.maxcut import MaxCut
 from estima.problems.maxsat import MaxSat
 from estima.problems.quadratic_assignment import QuadraticAssignment
+from estima.problems.qubo import QUBO
 from estima.problems.queens import Queens
 from estima.problems.subset_sum import SubsetSum
 from estima.problems.sum_of_terms import SumOfTerms
 from estima.problems.synthetic import HIFF, LeadingOnes, OneMax, Trap
 from estima.problems.travelling_salesman import TravellingSalesman
 
+if TYPE_CHECKING:
+    from estima.files.instances import FORMATS, read
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name not in ("FORMATS", "read"):
+            raise AttributeError(f"module 'estima.problems' has no attribute {name!r}")
+        from estima.files import instances  # which builds on this package
+
+        return getattr(instances, name)
+
+
 __all__ = [
     "FORMATS",
     "HIFF",
     "NK",
+    "QUBO",
     "Ackley",
     "Ellipsoid",
     "FlowShop",

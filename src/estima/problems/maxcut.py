@@ -40,13 +40,7 @@ class MaxCut(Instance):
     @cached_property
     def structure(self) -> Terms:
         edges, units, _ = self.args
-        return Terms.from_conjunctions(
-            np.full(self.space.width, 2),
-            np.arange(0, 4 * len(edges) + 1, 2),
-            np.tile(edges, 2).ravel(),
-            np.tile([0, 1, 1, 0], len(edges)),
-            np.repeat(-units, 2),
-        )
+        return Terms.from_pairs(self.space.width, edges, units[:, None] * np.array([0, -1, -1, 0]))
 
     def describe(self, x: Any) -> dict[str, list[int]]:
         sides = self.checked(x)

@@ -68,7 +68,11 @@ class MaxSat(Instance):
         """A clause costs its weight where all of its literals are false."""
         starts, literals, costs, _ = self.args
         counts = np.full(self.space.width, 2)
-        return Terms.from_conjunctions(counts, starts, abs(literals) - 1, literals < 0, costs)
+        soft, hard = (
+            Terms.from_conjunctions(counts, starts, abs(literals) - 1, literals < 0, costs * chosen)
+            for chosen in (~self.hard, self.hard)
+        )
+        return soft.with_constraints(hard)
 
     def violation(self, x: Any) -> float:
         return _unsatisfied(self.checked(x), self.starts, self.literals, self.hard * 1.0, 1.0)

@@ -65,7 +65,7 @@ class Cache:
             self._counts.known -= 1
 
 
-@kernel
+@kernel(steps=lambda _, __, row: 20 + row.nbytes)
 def claim(entries: np.ndarray, counts: np.ndarray, row: np.ndarray) -> int:
     """The slot of the row's entry, which is made if there is none."""
     return claim_key(entries, counts, key_of(row))[0]

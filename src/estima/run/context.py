@@ -47,6 +47,8 @@ class Context:
     ending: tuple[Stop, str] | None = None
     """Why the search returned, where that was not convergence."""
 
+    progress: Callable[[], float] = lambda: 0.0
+    """The share of the budget that is used, or without one of the time limit."""
     watcher: Callable[[Batch, np.ndarray, Any, Any], None] | None = None
     """Gets each generation: its rows and costs, the chosen ones, and the model before and after."""
 

@@ -97,7 +97,7 @@ class Lanes:
             self._costs[lane] = key
 
 
-@kernel
+@kernel(steps=lambda sweep, *_: 5 * sweep.trial.size)
 def _turns(sweep: Sweep, lane: np.ndarray, cost: np.ndarray) -> Iterator[bool]:
     """Let the lane accept the cost, or propose if that is NaN. It unpacks the sweep only once."""
     while True:

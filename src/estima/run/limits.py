@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from estima._core.kernel import kernel, record_dtype
+from estima._core.kernel import Clocks, kernel, record_dtype
 from estima.run.record import Record, fields_of
 
 
@@ -58,10 +58,15 @@ class Limits:
 
     @property
     def deadline(self) -> float:
-        """The clock starts when this is first read, so that setting up uses none of the time."""
+        """The clock starts when this is first read, and stands still while Numba compiles."""
         if self.started is None:
-            self.started = time.perf_counter()
-        return self.started + self.search_time
+            self.started = time.perf_counter() - Clocks.compiling
+        return self.started + Clocks.compiling + self.search_time
+
+    def progress(self) -> float:
+        if self.budget < math.inf or self.time_limit == math.inf:
+            return float(self._counts[0]["issued"] / self.budget)
+        return 1 - (self.deadline - time.perf_counter()) / self.search_time
 
     def reached(self) -> Stop | None:
         """Why the search may not propose another point now."""
@@ -74,7 +79,7 @@ class Limits:
         return (counts["issued"] == counts["finished"] and counted) or self.stop
 
 
-@kernel(forceinline=True)
+@kernel(steps=lambda *_: 10, forceinline=True)
 def reached(all_bounds: np.ndarray, all_counts: np.ndarray) -> int:
     """0 while the search may go on, else an index into `_REASONS`."""
     bounds, counts = all_bounds[0], all_counts[0]

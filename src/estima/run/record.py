@@ -231,7 +231,7 @@ class Record:
         )
 
 
-@kernel(forceinline=True)
+@kernel(steps=lambda _, rows, *__: 20 + rows.shape[1], forceinline=True)
 def append(
     all_counts: np.ndarray,
     rows: np.ndarray,

@@ -24,9 +24,13 @@ class Solver(ABC):
     _search: Iterator[int]
     _quota, _most_work = FIRST_WORK, MOST_WORK
 
+    def progress(self) -> float:
+        """The share of the run's limit that is used up; a run with a limit replaces this."""
+        return 0.0
+
     def improve(self) -> np.ndarray:
         """Do one bounded piece of work, larger than the last, and return the best row so far."""
-        self._spend(self._exact, max(self._quota, LEAST_EXACT_WORK))
+        self._spend(self._exact, LEAST_EXACT_WORK)
         self._spend(self._search, self._quota)
         self._quota = min(self._quota * 3 // 2, self._most_work)
         return self.row.copy()

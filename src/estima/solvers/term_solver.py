@@ -6,8 +6,9 @@ from collections.abc import Generator, Iterator
 import numpy as np
 
 from estima.solvers.base import MOST_WORK, Solver
+from estima.solvers.pair_walk import PairWalk
 from estima.solvers.term_elimination import eliminate
-from estima.solvers.term_walk import Walk, advance
+from estima.solvers.term_walk import Walk
 from estima.solvers.terms import Terms
 from estima.spaces.discrete import Codes
 
@@ -15,6 +16,16 @@ SMALL_TABLE, LARGE_TABLE = 2**16, 2**22
 TURNS_BEFORE_LARGE_TABLES = 5
 MOST_FACTORS_TO_ELIMINATE = 500_000
 """Planning an elimination takes up to a kilobyte for each."""
+DESCENT = 1e-300
+"""A temperature barely above zero."""
+FIRST_SWEEPS, GROWTH = 16, 1.2
+SHORT_RUNS = 0.08
+"""The share of a run's limit that short runs get, before one long anneal takes the rest."""
+ENOUGH_HITS = 3
+"""Short runs go on instead if they have ended at the best cost so often: they are long enough."""
+HEAT, HEAT_RANGE, CHILL = 0.3, 2.0, 0.1
+"""Shares of the rises around a local minimum. Spin glasses freeze at about 0.3 of their mean, and
+short runs vary that by up to this factor. Runs end at a share of a small rise."""
 
 
 class TermSolver(Solver):
@@ -26,14 +37,20 @@ class TermSolver(Solver):
         self.terms, self._rng = terms, rng
         self._space = space = Codes(terms.cardinalities)
         self.row = space.sample(1, rng)[0] if start is None else space.encode(start).copy()
-        self.cost = terms(self.row)
-        self._lowest = terms.extremes()[0]
-        # A variable in no term keeps its start.
-        self._solved = np.bincount(terms.factors.variables, minlength=space.width) == 0
-        self._exact_row = self.row.copy()
+        self.cost, self._lowest = math.inf, terms.extremes()[0]
+        degrees = np.bincount(terms.factors.variables, minlength=space.width)
+        self._solved, self._exact_row = degrees == 0, self.row.copy()  # these keep their start
+        self._walk = (PairWalk if PairWalk.suits(terms) else Walk).on(terms, rng)
+        self._weighs = isinstance(self._walk, Walk)
         # Beyond the processor's caches, a unit of work takes several times as long.
-        self._most_work = MOST_WORK // min(1 + len(terms.factors.variables) // 100_000, 8)
-        self._exact, self._search = self._eliminate(), self._walk()
+        slowness = min(1 + len(terms.factors.variables) // 100_000, 8) if self._weighs else 1
+        self._most_work, self._overhead = MOST_WORK // slowness, 50_000 + 15 * int(degrees.sum())
+        too_dense = (
+            not self._weighs
+            and degrees[degrees > 0].min(initial=len(terms)) > math.log2(LARGE_TABLE) + 1
+        )
+        hopeless = too_dense or len(terms) > MOST_FACTORS_TO_ELIMINATE
+        self._exact, self._search = iter(()) if hopeless else self._eliminate(), self._searching()
         self.offer(self.row)
 
     def offer(self, row: np.ndarray) -> None:
@@ -45,61 +62,81 @@ class TermSolver(Solver):
         self.proven |= bool(self._solved.all() or (entries == self._lowest).all())
 
     def _eliminate(self) -> Iterator[int]:
-        if len(self.terms) > MOST_FACTORS_TO_ELIMINATE:
-            return
         for largest in (SMALL_TABLE, LARGE_TABLE):
             yield from eliminate(self.terms, largest, self._exact_row, self._solved)
             self.offer(self.row)
             # Large tables are slow, so the search has some turns first.
             yield from [MOST_WORK] * TURNS_BEFORE_LARGE_TABLES
 
-    def _walk(self) -> Iterator[int]:
+    def _searching(self) -> Iterator[int]:
         """Ever longer runs of annealing and of weighting. The better of the two gets more work."""
-        walk = Walk.on(self.terms, self._rng)
-        # Barely above zero: a plain descent. The rises around its end give the scale of the costs.
-        yield from self._run(walk, self.row, 8, 1e-300, 1e-300)
-        sweeps, lead = 16.0, 0
+        sweeps, lead, hits = float(FIRST_SWEEPS), 0, 0
+        yield from self._run(self.row, FIRST_SWEEPS // 2, DESCENT, DESCENT)
+        hot, cold = self._temperatures()
+        while self.progress() < SHORT_RUNS or hits >= ENOUGH_HITS or lead < 0:
+            before, heat = self.cost, hot * HEAT_RANGE ** self._rng.uniform(-1, 1)
+            ended = yield from self._run(
+                self.row, math.ceil(sweeps / 2 ** max(-lead, 0)), heat, cold
+            )
+            if self._weighs:
+                length = math.ceil(sweeps / 2 ** max(lead, 0))
+                weighted = yield from self._run(self._restart(), length, 0, 0)
+                lead = min(max(lead + (ended < weighted) - (ended > weighted), -3), 5)
+            hits, sweeps = 0 if self.cost < before else hits + (ended <= self.cost), sweeps * GROWTH
+        yield from self._long_anneal(hot, cold)
         while True:
-            rises = walk.rises(np.flatnonzero(~self._solved))
-            hot, cold = _temperatures(rises, self._rng)
-            length = math.ceil(sweeps / 2 ** max(-lead, 0))
-            annealed = yield from self._run(walk, self.row, length, hot, cold)
-            length = math.ceil(sweeps / 2 ** max(lead, 0))
-            weighted = yield from self._run(walk, self._restart(), length, 0, 0)
-            lead = min(max(lead + (annealed < weighted) - (annealed > weighted), -3), 5)
-            sweeps *= 1.2
-            yield from self._run(walk, self.row, 1, 1e-300, 1e-300)
+            yield from self._run(self.row, math.ceil(sweeps), hot / HEAT_RANGE, cold)
+
+    def _temperatures(self) -> tuple[float, float]:
+        """From the rises around the walk's row, without those that break a hard constraint."""
+        rises = self._walk.rises(np.flatnonzero(~self._solved))
+        rises = np.sort(rises[rises > 1e-13 * rises.max()])
+        if not len(rises):
+            return 1.0, CHILL
+        hot = HEAT * float(rises.clip(max=10 * np.median(rises)).mean())
+        return hot, min(CHILL * float(rises[len(rises) // 20]), hot / HEAT_RANGE**2)
 
     def _restart(self) -> np.ndarray:
         return np.where(self._solved, self.row, self._space.sample(1, self._rng)[0])
 
     def _run(
-        self, walk: Walk, row: np.ndarray, sweeps: int, hot: float, cold: float
+        self, row: np.ndarray, sweeps: int, hot: float, cold: float
     ) -> Generator[int, None, float]:
         """Returns the lowest cost of the run's second half, which its start does not flatter."""
-        movable = np.flatnonzero(~self._solved)
+        walk, movable = self._walk, np.flatnonzero(~self._solved)
         walk.begin(self.terms, row, sweeps, hot, cold)
-        state, offered, late = walk.state[0], 0.0, math.inf
-        start = self.terms(row)
-        overhead = 50_000 + 15 * len(walk.variables)
-        yield overhead
+        state, late = walk.state[0], math.inf
+        start = self.cost if row is self.row else self.terms(row)
+        yield self._overhead * self._weighs + 50_000
         for left in (sweeps // 2, sweeps - sweeps // 2):
             state["sweeps"] = left
             while state["sweeps"]:
-                work = advance(walk, movable, self._quota // 4)
-                if (late := min(state["cost"], state["best"])) < offered:
-                    offered, work = late, work + overhead
-                    self.offer(walk.row if state["cost"] < state["best"] else walk.best_row)
-                yield work
+                work = walk.advance(movable, self._quota // 4)
+                late = start + float(min(state["cost"], state["best"]))
+                yield work + self._harvest(start)
             state["best"] = math.inf
-        return start + float(late)
+        return late
 
+    def _long_anneal(self, hot: float, cold: float) -> Iterator[int]:
+        """Its temperature follows the run's progress, so that it is cold just before the end."""
+        walk, movable, start = self._walk, np.flatnonzero(~self._solved), self.cost
+        walk.begin(self.terms, self.row, 2**62, hot, hot)
+        state, first, last = walk.state[0], self.progress(), self.progress()
+        step = 0.0
+        while (now := self.progress()) < 1 - 3 * step:
+            step, last = (now - last) or step, now
+            state["temperature"] = cold + (hot - cold) * (
+                1 - (now - first) / max(1 - 3 * step - first, 1e-9)
+            )
+            yield walk.advance(movable, self._quota // 4) + self._harvest(start)
+        state["temperature"], state["sweeps"] = cold, FIRST_SWEEPS
+        yield walk.advance(movable, MOST_WORK) + self._harvest(start)
 
-def _temperatures(rises: np.ndarray, rng: np.random.Generator) -> tuple[float, float]:
-    """Hot enough to leave a local minimum with these rises, and cold enough to freeze."""
-    rises = np.sort(rises[rises > 1e-13 * rises.max()])
-    if not len(rises):
-        return 1.0, 0.1
-    # Rises may differ by orders of magnitude, as with hard clauses, so runs vary in their heat.
-    typical = rises[int(len(rises) * rng.uniform(0.3, 0.9))]
-    return 0.5 * float(typical), 0.12 * float(rises[len(rises) // 20])
+    def _harvest(self, start: float) -> int:
+        """Keep the best row of a walk that began at this cost. Returns the work."""
+        walk, state = self._walk, self._walk.state[0]
+        if start + min(state["cost"], state["best"]) >= self.cost:
+            return 0
+        self.offer(walk.row if state["cost"] < state["best"] else walk.best_row)
+        state["best"] = max(state["best"], self.cost - start)  # or rounding could offer it for ever
+        return self._overhead

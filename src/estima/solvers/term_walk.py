@@ -13,13 +13,20 @@ from estima.solvers.terms import Terms
 SIDEWAYS = 0.15
 """How often a descent takes a move that changes nothing."""
 RAISES_PER_DECAY = 10
+import os
+
+FIRST_PENALTY, TIGHTENING, EASING, SWEEPS_PER_EASING = eval(
+    os.environ.get("TW", "1.0, 1.05, 0.98, 20")
+)
+"""In an anneal, a hard constraint first weighs so many times an average other term. It grows in
+each sweep that ends with it broken, and now and then shrinks if it holds."""
 
 STATE = record_dtype(
     [
         ("cost", np.float64),  # without the weights, and relative to the start
         ("best", np.float64),
         ("temperature", np.float64),  # 0 asks for weighting
-        ("cooling", np.float64),  # a factor for each sweep
+        ("cooling", np.float64),  # what each sweep takes off it
         ("sweeps", np.int64),  # still to do
         ("next", np.int64),  # where in the sweep to go on; −1 before the fields are made
         ("descended", np.int64),  # in this sweep
@@ -48,6 +55,8 @@ class Walk(NamedTuple):
     best_row: np.ndarray
     seed: np.ndarray
     state: np.ndarray
+    softening: tuple[float, int]
+    """The first weight of the hard factors in an anneal, and their number."""
 
     @classmethod
     def on(cls, terms: Terms, rng: np.random.Generator) -> "Walk":
@@ -61,15 +70,19 @@ class Walk(NamedTuple):
             offsets, variables, strides, wanted, entries, terms.extremes()[0],
             lists, members, owners, slots, np.zeros(slots[-1]),
             np.zeros(len(terms), np.int64), np.ones(len(terms)),
-            row, row.copy(), lane_states(rng, 1), np.zeros(1, STATE),
+            row, row.copy(), lane_states(rng, 1), np.zeros(1, STATE), (_softening(terms), terms.hard),
         )  # fmt: skip
 
     def begin(self, terms: Terms, row: np.ndarray, sweeps: int, hot: float, cold: float) -> None:
         """Start at `row`, to cool from `hot` to `cold`; or with both 0, to use weighting."""
         self.row[:], self.best_row[:], self.positions[:] = row, row, terms.positions(row)
         self.fields[:], self.weights[:] = 0, 1
-        cooling = (cold / hot) ** (1 / sweeps) if hot else 1
-        self.state[0] = (0, 0, hot, cooling, sweeps, -1, 0, 0)
+        if hot:  # felt at their full weight, constraints would wall the walk in
+            self.weights[len(self.weights) - terms.hard :] = self.softening[0]
+        self.state[0] = (0, 0, hot, (hot - cold) / sweeps, sweeps, -1, 0, 0)
+
+    def advance(self, movable: np.ndarray, quota: int) -> int:
+        return _advance(self, movable, quota)
 
     def rises(self, movable: np.ndarray) -> np.ndarray:
         """What each change of one movable variable would add to the weighted cost."""
@@ -77,6 +90,30 @@ class Walk(NamedTuple):
         chosen[movable] = True
         rises = self.fields - np.repeat(self.fields[self.slots[:-1] + self.row], counts)
         return rises[np.repeat(chosen, counts)]
+
+
+def _softening(terms: Terms) -> float:
+    lowest, highest = terms.extremes()
+    soft, hard = np.split(highest - lowest, [len(terms) - terms.hard])
+    return float(FIRST_PENALTY * soft.mean() / hard.mean()) if len(soft) and hard.any() else 1.0
+
+
+@kernel(forceinline=True)
+def _tighten(walk: Walk) -> int:
+    """Weigh broken constraints more, and the others a little less. Returns the work."""
+    least, count = walk.softening
+    work, easing = count, walk.state[0].sweeps % SWEEPS_PER_EASING == 0
+    for factor in range(len(walk.weights) - count, len(walk.weights)):
+        position, before = walk.positions[factor], walk.weights[factor]
+        after = before
+        if walk.entries[np.uint64(position)] > walk.lowest[factor]:
+            after = min(before * TIGHTENING, 1.0)
+        elif easing:
+            after = max(before * EASING, least)
+        if after != before:
+            walk.weights[factor] = after
+            work += _spread(walk, factor, position, before, after, np.int64(-1))
+    return work
 
 
 @kernel(forceinline=True)
@@ -104,7 +141,7 @@ def _spread(walk: Walk, factor: int, old: int, before: float, after: float, move
 
 
 @kernel
-def advance(walk: Walk, movable: np.ndarray, quota: int) -> int:
+def _advance(walk: Walk, movable: np.ndarray, quota: int) -> int:
     """Sweep over `movable` until the run ends or about `quota` work is done. Returns the work."""
     state, row, work = walk.state[0], walk.row, 0
     while state.sweeps > 0 and work < quota:
@@ -167,7 +204,8 @@ def advance(walk: Walk, movable: np.ndarray, quota: int) -> int:
         state.next += 1
         if state.next == len(movable):
             state.next = -1 if state.temperature == 0 and not state.descended else 0
-            state.temperature *= state.cooling
+            work += _tighten(walk) if state.temperature else 0
+            state.temperature -= state.cooling
             state.sweeps -= 1
             state.descended = 0
     return work

@@ -1,7 +1,7 @@
 """A function of categorical variables that is a sum of terms over a few of them each."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -35,6 +35,8 @@ class Terms:
     cardinalities: np.ndarray
     factors: Factors
     constant: float
+    hard: int = 0
+    """The last so many factors are constraints: one that is not 0 outweighs all the others."""
 
     @classmethod
     def from_conjunctions(
@@ -56,6 +58,62 @@ class Terms:
         _check(counts, terms)
         terms, constant = tidy(counts, terms)
         return cls(counts, Factors(*merge(counts, terms)), constant)
+
+    @classmethod
+    def from_pairs(cls, n: int, pairs: np.ndarray, tables: np.ndarray) -> Self:
+        """On n bits. Each pair has a table of its values at 00, 01, 10 and 11."""
+        first, second = pairs.T.astype(np.int64)
+        tables = np.where((first > second)[:, None], tables[:, [0, 2, 1, 3]], tables)
+        keys, places = np.unique(
+            np.minimum(first, second) * n + np.maximum(first, second), return_inverse=True
+        )
+        tables = np.column_stack([np.bincount(places, column, len(keys)) for column in tables.T])
+        used = tables.any(axis=1)
+        scopes, tables = np.column_stack(np.divmod(keys[used], n)), tables[used]
+        two = scopes[:, 0] < scopes[:, 1]  # a bit paired with itself has only two values
+        members, kept = (
+            np.c_[np.ones_like(two), two],
+            np.c_[np.ones_like(two), two, two, np.ones_like(two)],
+        )
+        strides = np.c_[1 + two, np.ones(len(two), np.int64)][members]
+        starts, wanted = offsets_of(2 + 2 * two), np.full(len(strides), -1)
+        factors = Factors(
+            offsets_of(1 + two),
+            scopes[members],
+            strides,
+            wanted,
+            starts,
+            tables[kept].astype(float),
+        )
+        return cls(np.full(n, 2), factors, 0.0)
+
+    def with_constraints(self, others: Self) -> Self:
+        """The sum with terms that are hard."""
+        mine, theirs = self.factors, others.factors
+        theirs = theirs._replace(
+            offsets=theirs.offsets[1:] + mine.offsets[-1],
+            starts=theirs.starts[1:] + mine.starts[-1],
+        )
+        factors = Factors(*map(np.append, mine, theirs))
+        return replace(
+            self, factors=factors, constant=self.constant + others.constant, hard=len(others)
+        )
+
+    def as_pairs(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For bits in factors of one or two: the pairs, what both add, and what each adds alone."""
+        offsets, variables, strides, wanted, starts, entries = self.factors
+        two, first, second = np.diff(offsets) == 2, offsets[:-1], offsets[1:] - 1
+        moves = [np.where(wanted < 0, strides * code, wanted != code) for code in (0, 1)]
+        neither, one, other, both = (
+            entries[starts[:-1] + moves[a][first] + two * moves[b][second]]
+            for b in (0, 1)
+            for a in (0, 1)
+        )
+        ends = np.array([variables[first], variables[second]])
+        linear = np.bincount(
+            ends.ravel(), np.append(one - neither, other - neither), len(self.cardinalities)
+        )
+        return ends[:, two], (both - one - other + neither)[two], linear.astype(float)
 
     def __len__(self) -> int:
         return len(self.factors.offsets) - 1

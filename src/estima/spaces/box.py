@@ -119,7 +119,7 @@ class Columns(Box):
         return row.copy()
 
 
-@kernel
+@kernel(steps=lambda units, *_: 2 * units.size)
 def _stretch(units: np.ndarray, table: np.ndarray, rows: np.ndarray) -> None:
     start, stop, low, high, log, whole, coded = (
         table[0],

@@ -163,7 +163,7 @@ def _key(choice: Any) -> Any:
     return (type(choice), choice if isinstance(choice, str | int | float) else id(choice))
 
 
-@kernel
+@kernel(steps=lambda _, bits: len(bits) / 5)
 def _widen(points: np.ndarray, bits: np.ndarray) -> int:
     """Several times as fast as `astype`. Returns the byte at which the copy starts."""
     start = to_cache_line(points)

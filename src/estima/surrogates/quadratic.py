@@ -1,11 +1,10 @@
 """A quadratic surrogate of the costs near a normal distribution."""
 
+import functools
 import math
 
 import numpy as np
 
-from estima._core.kernel import kernel
-from estima._core.triangular import SUMS, colour, solve, whiten
 from estima.models.real.normal import Normal
 
 MOST_VARIABLES = 40
@@ -13,6 +12,11 @@ MOST_TERMS = 240
 """Enough for all products of 20 variables. A fit costs the cube of the number of terms."""
 KEPT_SHARE = 0.85
 """The worst points are left out of a fit."""
+FIRST_WEIGHT = 20
+"""Of the best point, beside 1 for the worst, as in lq-CMA-ES (Hansen, 2019)."""
+RIDGE = 1e-13
+FARTHEST = 1e6
+"""In deviations: a minimum beyond this comes from rounding."""
 
 
 class Quadratic:
@@ -36,6 +40,7 @@ class Quadratic:
         self._points = np.concatenate([self._points, points[finite]])[-self._capacity :]
         self._costs = np.concatenate([self._costs, costs[finite]])[-self._capacity :]
 
+    @np.errstate(all="ignore")
     def fit(self, checked: int) -> float:
         """Returns Kendall's rank correlation with the costs of the last `checked` points."""
         count = len(self._costs)
@@ -44,87 +49,70 @@ class Quadratic:
         self.fitted = False
         if not size:
             return 0.0
-        mean, factor, terms = self._normal.mean.copy(), self._normal.factor.copy(), np.empty(size)
+        mean, factor = self._normal.mean.copy(), self._normal.factor.copy()
         best = self._costs.argsort(kind="stable")[:kept]
-        table = self._table(self._points[best], mean, factor, size + 1)
-        if not _regress(table, self._costs[best], np.empty((size, size)), terms):
+        terms = _regress(_table(self._points[best], mean, factor, size), self._costs[best])
+        if terms is None:
             return 0.0
         self._mean, self._factor, self._terms, self.fitted = mean, factor, terms, True
         self._least = self._costs[best[0]]
         return _agreement(self.predict(self._points[-checked:]), self._costs[-checked:])
 
+    @np.errstate(all="ignore")
     def predict(self, points: np.ndarray) -> np.ndarray:
-        table = self._table(points, self._mean, self._factor, len(self._terms))
-        return self._least + np.einsum("i,ij->j", self._terms, table)
+        table = _table(points, self._mean, self._factor, len(self._terms))
+        return self._least + self._terms @ table
 
     def minimum(self) -> np.ndarray | None:
         """The lowest point, if there is one."""
         width, terms = len(self._mean), self._terms
         if not self.fitted or len(terms) <= width + 1:
             return None
-        hessian, step = np.diag(2 * terms[width + 1 : 2 * width + 1]), -terms[1 : width + 1]
+        hessian = np.diag(2 * terms[width + 1 : 2 * width + 1])
         if len(products := terms[2 * width + 1 :]):
-            hessian[np.tri(width, k=-1, dtype=bool)] = products
-        if not solve(hessian, step) or not np.abs(step).max() < 1e6:
+            hessian[_pairs(width)] = products
+        step = _solved(hessian, -terms[1 : width + 1])
+        if step is None or np.abs(step).max() > FARTHEST:
             return None
-        colour(self._factor, self._mean, step[None])
-        return step.clip(0, 1)
-
-    @staticmethod
-    def _table(points: np.ndarray, mean: np.ndarray, factor: np.ndarray, size: int) -> np.ndarray:
-        table = np.empty((size, len(points)))
-        _expand(points - mean, factor, table)
-        return table
+        return (self._mean + self._factor @ step).clip(0, 1)
 
 
-@kernel(fastmath=SUMS)
-def _expand(steps: np.ndarray, factor: np.ndarray, table: np.ndarray) -> None:
-    """Fill a row for each term, while there is room: 1, the variables, squares, products."""
-    count, width = steps.shape
-    for index in range(count):
-        whiten(factor, steps[index])
-        table[0, index] = 1.0
-        for i in range(width):
-            table[1 + i, index] = steps[index, i]
-    i = j = 0
-    for term in range(1 + width, len(table)):
-        if term <= 2 * width:
-            i = j = term - 1 - width
-        elif term == 2 * width + 1:
-            i, j = min(1, width - 1), 0
-        else:
-            i, j = (i, j + 1) if j + 1 < i else (min(i + 1, width - 1), 0)
-        row, first, second = table[term], table[1 + i], table[1 + j]
-        for index in range(count):
-            row[index] = first[index] * second[index]
+def _table(points: np.ndarray, mean: np.ndarray, factor: np.ndarray, size: int) -> np.ndarray:
+    """A row for each term, as far as `size` goes: 1, the variables, their squares and products."""
+    from scipy.linalg import lapack
+
+    width, table = len(mean), np.ones((size, len(points)))
+    table[1 : width + 1] = steps = lapack.dtrtrs(factor, (points - mean).T, lower=1)[0]
+    if size > width + 1:
+        table[width + 1 : 2 * width + 1] = steps * steps
+    if size > 2 * width + 1:
+        first, second = _pairs(width)
+        np.multiply(table[1 + first], table[1 + second], out=table[2 * width + 1 :])
+    return table
 
 
-@kernel(fastmath=SUMS)
-def _regress(table: np.ndarray, costs: np.ndarray, gram: np.ndarray, terms: np.ndarray) -> bool:
-    """Fit `terms` to rising costs, the first weighing most. The table's last row is scratch."""
-    size, count = len(terms), len(costs)
-    weights = table[size]
-    for index in range(count):
-        weights[index] = 20 - 19 * index / (count - 1)
-    for i in range(size):
-        row, total = table[i], 0.0
-        for index in range(count):
-            row[index] *= weights[index]
-            total += row[index] * weights[index] * (costs[index] - costs[0])
-        terms[i] = total
-        for j in range(i + 1):
-            other, total = table[j], 0.0
-            for index in range(count):
-                total += row[index] * other[index]
-            gram[i, j] = total
-        gram[i, i] *= 1 + 1e-13
-    return costs[-1] > costs[0] and solve(gram, terms) and abs(terms[0]) < math.inf
+@functools.cache
+def _pairs(width: int) -> tuple[np.ndarray, ...]:
+    return np.tril_indices(width, -1)
 
 
-@kernel
+def _solved(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray | None:
+    """None unless the matrix, of which the lower triangle counts, is positive definite."""
+    from scipy.linalg import lapack
+
+    _, solution, failed = lapack.dposv(matrix, vector, lower=1)
+    return None if failed or not np.isfinite(solution).all() else solution
+
+
+def _regress(table: np.ndarray, costs: np.ndarray) -> np.ndarray | None:
+    """The terms that fit rising costs, of which the first weighs most."""
+    weights = FIRST_WEIGHT - (FIRST_WEIGHT - 1) / (len(costs) - 1) * np.arange(len(costs))
+    table *= weights
+    gram = table @ table.T
+    gram.flat[:: len(gram) + 1] *= 1 + RIDGE
+    return _solved(gram, table @ (weights * (costs - costs[0]))) if costs[-1] > costs[0] else None
+
+
 def _agreement(first: np.ndarray, second: np.ndarray) -> float:
-    count, total = len(first), 0.0
-    for i in range(count):
-        for j in range(i):
-            total += np.sign(first[i] - first[j]) * np.sign(second[i] - second[j])
-    return 2 * total / (count * (count - 1))
+    signs = [np.sign(each[:, None] - each) for each in (first, second)]
+    return float(np.vdot(*signs)) / (len(first) * (len(first) - 1) or math.nan)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -64,16 +65,38 @@ class Codes(View):
         self._most = most
 
     def distances(self, left: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        distances = np.empty((len(left), len(right)))
-        _mismatches(np.ascontiguousarray(left), np.ascontiguousarray(right), weights, distances)
-        return distances
+        # Samples differ from the first in few places, so only those are compared.
+        away, other = (np.not_equal(each, right[0]).astype(float) for each in (left, right))
+        distances = (away @ weights)[:, None] + other @ weights
+        distances -= (away * weights * (1 + (self._most == 2))) @ other.T
+        if self._most > 2:
+            mine, theirs = self._changes(left, away, weights), self._changes(right, other, None)
+            distances -= (mine @ theirs.T).toarray()
+        return np.abs(distances, out=distances)
 
     def shares(
         self, features: np.ndarray, pulls: np.ndarray, distances: np.ndarray, weights: np.ndarray
     ) -> np.ndarray:
-        shares = np.zeros(self.terms)
-        _mismatch_shares(np.ascontiguousarray(features), pulls, shares)
+        away = np.not_equal(features, features[0]).astype(float)
+        shares = (pulls.sum(axis=0) + pulls.sum(axis=1)) @ away
+        shares -= (away * (pulls @ away)).sum(axis=0) * (1 + (self._most == 2))
+        if self._most > 2:
+            rows, terms = away.nonzero()
+            cells, places = np.unique(
+                terms * self._most + features[rows, terms], return_inverse=True
+            )
+            starts = np.searchsorted(rows, np.arange(len(away) + 1))
+            changes = _sparse(np.ones(len(rows)), places, starts, len(cells))
+            shares -= np.bincount(terms, (changes.T @ pulls)[places, rows], self.terms)
         return weights * shares
+
+    def _changes(self, features: np.ndarray, away: np.ndarray, weights: np.ndarray | None) -> Any:
+        """A sparse row for each sample, with a column for each variable and code."""
+        rows, terms = away.nonzero()
+        cells = terms * self._most + features[rows, terms].astype(np.intp)
+        entries = np.ones(len(rows)) if weights is None else weights[terms]
+        starts = np.searchsorted(rows, np.arange(len(away) + 1))
+        return _sparse(entries, cells, starts, self.terms * self._most)
 
     def slopes(
         self, features: np.ndarray, pulls: np.ndarray, at: np.ndarray, weights: np.ndarray
@@ -82,6 +105,12 @@ class Codes(View):
         table = np.bincount(cells.ravel(), np.repeat(pulls, self.terms), self.terms * self._most)
         table = table.reshape(self.terms, -1)
         return (table.mean(axis=1, keepdims=True) - table) * weights[:, None]
+
+
+def _sparse(entries: np.ndarray, columns: np.ndarray, starts: np.ndarray, width: int) -> Any:
+    from scipy.sparse import csr_array
+
+    return csr_array((entries, columns, starts), (len(starts) - 1, width))
 
 
 class Flags(View):
@@ -109,25 +138,6 @@ class Flags(View):
         return weights[0] * (pulls.sum() - 2 * totals) * (1 - 2.0 * own)
 
 
-@kernel(fastmath=True)
-def _mismatches(left: np.ndarray, right: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
-    for i in range(len(left)):
-        for j in range(len(right)):
-            first, second, total = left[i], right[j], 0.0
-            for term in range(len(weights)):
-                total += weights[term] * (first[term] != second[term])
-            out[i, j] = total
-
-
-@kernel(fastmath=True)
-def _mismatch_shares(codes: np.ndarray, pulls: np.ndarray, shares: np.ndarray) -> None:
-    for i in range(len(codes)):
-        for j in range(i):
-            first, second, pull = codes[i], codes[j], pulls[i, j] + pulls[j, i]
-            for term in range(len(shares)):
-                shares[term] += pull * (first[term] != second[term])
-
-
 @kernel
 def _differing_bits(
     left: np.ndarray, right: np.ndarray, weight: float, same: bool, out: np.ndarray
@@ -142,7 +152,7 @@ def _differing_bits(
                 out[j, i] = weight * total
 
 
-@kernel
+@kernel(steps=lambda words, *_: 10 * words.size)
 def _pull_on_bits(words: np.ndarray, at: np.ndarray, pulls: np.ndarray, totals: np.ndarray) -> None:
     """For each bit, sum the pulls of the rows that differ there from `at`: they are few."""
     for row in range(len(words)):

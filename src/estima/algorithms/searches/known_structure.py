@@ -83,6 +83,7 @@ class KnownStructure(Algorithm, listed=False):
         given = context.take_inbox()
         start = given.trial[given.cost.argmin()] if len(given.cost) else None
         solver = SOLVERS[type(self.structure)](self.structure, context.rng, start)
+        solver.progress = context.progress  # type: ignore[method-assign]
         pieces = gained_at = 0
         while pieces < gained_at + max(self.patience, gained_at):
             for row in context.take_inbox().trial:

@@ -17,6 +17,11 @@ def read_maxcut(scanner: Scanner) -> Iterator[MaxCut]:
     for edge in range(1, count + 1):
         words = scanner.row(f"edge {edge} of {count} as '{form}'", width)
         edges.append([scanner.whole(word, "a vertex", 1, vertices) - 1 for word in words[:2]])
+        if edges[-1][0] == edges[-1][1]:
+            raise scanner.error(
+                f"vertex {edges[-1][0] + 1} is joined to itself, which no cut can use; a matrix "
+                "with diagonal entries needs --format qubo"
+            )
         weights.append(scanner.number(words[2], "a weight") if width == 3 else 1)
     scanner.finish(f"{count:,} edges")
     yield MaxCut(vertices, edges, weights)

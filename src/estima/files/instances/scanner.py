@@ -9,6 +9,7 @@ from estima._core.errors import FileFormatError
 MOST_VARIABLES = 10_000_000
 MOST_ENTRIES = 1_000_000_000
 """The most clauses, edges, constraints or instances that a header may announce."""
+MOST_BLANK_LINES = 1_000_000
 
 
 def split_words(line: str) -> list[str]:
@@ -42,7 +43,10 @@ class Scanner:
         if not found:
             return self.error(f"the file ends early: expected {what}")
         if "\0" in found or "\ufffd" in found:
-            return self.error("this is not plain UTF-8 text; unpack it, or save it as UTF-8")
+            return self.error(
+                "this is not plain UTF-8 text; unpack it unless its name ends in .gz, .xz or .bz2, or save it as UTF-8"
+                ""
+            )
         hint = "; write numbers as in 1234.5, without commas" if "," in found else ""
         return self.error(f"expected {what}, found {reprlib.repr(found)}{hint}")
 
@@ -51,6 +55,8 @@ class Scanner:
         if self._taken < len(self._words):
             return True
         for number, line in self._lines:
+            if number - self.line_number > MOST_BLANK_LINES:
+                raise self.error(f"over {MOST_BLANK_LINES:,} lines without data follow")
             if words := split_words(line):
                 self.line_number, self._words, self._taken = number, words, 0
                 return True

@@ -69,7 +69,7 @@ class ProbabilityVector:
         return self.probabilities
 
 
-@kernel
+@kernel(steps=lambda bits, *_: 5 * len(bits))
 def _learn(
     bits: np.ndarray,
     ones: np.ndarray,
@@ -97,7 +97,7 @@ def _learn(
     return int(seen)
 
 
-@kernel
+@kernel(steps=lambda *arguments: 3 * len(arguments[-1]))
 def _sample(
     probabilities: np.ndarray,
     seed: np.uint64,

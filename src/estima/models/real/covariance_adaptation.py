@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from estima._core.kernel import kernel
 from estima._core.random import Seed
-from estima._core.triangular import SUMS, cholesky, colour, whiten
+from estima._core.triangular import cholesky, colour, whiten
 from estima.models.real.normal import Normal
 
 MOST_CORRELATED = 200
@@ -130,7 +130,7 @@ class CovarianceAdaptation(Normal):
             )
 
 
-@kernel
+@kernel(steps=lambda samples, *_: samples.size)
 def _penalise(
     samples: np.ndarray, costs: np.ndarray, order: np.ndarray, spread: np.ndarray, keys: np.ndarray
 ) -> bool:
@@ -153,7 +153,7 @@ def _penalise(
     return outside
 
 
-@kernel(fastmath=SUMS)
+@kernel(steps=lambda samples, *_: 3 * samples.size * samples.shape[1])
 def _adapt(
     samples: np.ndarray,
     order: np.ndarray,

@@ -51,7 +51,7 @@ def _open_arguments(tree: Positions, position: int, code: int, waiting: int, gro
     return waiting
 
 
-@kernel
+@kernel(steps=lambda _, rows, *__: 5 * rows.size)
 def fill_rows(tree: Positions, rows: np.ndarray, threshold: float, grow: bool) -> None:
     """Depth first, among the instructions that leave room to finish the program."""
     limit = len(tree.path)
@@ -78,7 +78,7 @@ def fill_rows(tree: Positions, rows: np.ndarray, threshold: float, grow: bool) -
             waiting = _open_arguments(tree, position, chosen, waiting - 1, grow)
 
 
-@kernel
+@kernel(steps=lambda row, _: len(row))
 def is_program(row: np.ndarray, arities: np.ndarray) -> bool:
     """Whether `locate` can follow the row. The space's full check would outlast a generation."""
     waiting = 1
@@ -90,7 +90,7 @@ def is_program(row: np.ndarray, arities: np.ndarray) -> bool:
     return waiting == 0
 
 
-@kernel
+@kernel(steps=lambda _, row, __: 5 * len(row))
 def locate(tree: Positions, row: np.ndarray, grow: bool) -> int:
     """Fill `path`, and return the program's size."""
     tree.stack[0], waiting, size = ROOT, np.int64(1), 0
@@ -101,7 +101,7 @@ def locate(tree: Positions, row: np.ndarray, grow: bool) -> int:
     return size
 
 
-@kernel
+@kernel(steps=lambda _, row, *__: len(row))
 def log_probability(tree: Positions, row: np.ndarray, size: int, moved: float) -> float:
     """Of the located program, if each of its probabilities went the share `moved` towards 1."""
     total = 0.0
@@ -111,7 +111,7 @@ def log_probability(tree: Positions, row: np.ndarray, size: int, moved: float) -
     return total
 
 
-@kernel
+@kernel(steps=lambda _, row, *__: 100 * len(row))
 def adapt(tree: Positions, row: np.ndarray, size: int, gain: float, step: float) -> None:
     """k passes of p += step·(1 − p) leave (1 − step)^k of 1 − p, so k is found by bisection."""
     before = log_probability(tree, row, size, 0.0)
@@ -136,7 +136,7 @@ def adapt(tree: Positions, row: np.ndarray, size: int, gain: float, step: float)
             tree.constants[position] = row[len(tree.path) + node]
 
 
-@kernel
+@kernel(steps=lambda _, size, *__: 50 * size)
 def mutate(tree: Positions, size: int, probability: float, rate: float) -> None:
     chance = probability / (len(tree.arities) * math.sqrt(size))
     for node in range(size):
@@ -149,7 +149,7 @@ def mutate(tree: Positions, size: int, probability: float, rate: float) -> None:
             p[code] /= total
 
 
-@kernel
+@kernel(steps=lambda _, size, __: 50 * size)
 def prune(tree: Positions, size: int, threshold: float) -> None:
     """Only the located positions have changed, so no others need a look."""
     for node in range(size):

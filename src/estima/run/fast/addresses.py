@@ -3,9 +3,7 @@
 import functools
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
-from numba import types
 
 from estima._core.kernel import kernel
 from estima._core.machine import call_address
@@ -19,11 +17,15 @@ class Entry(NamedTuple):
 
 def entry_of(function: Any, arguments: tuple) -> Entry | None:
     """None unless the function has code that takes just these arguments and returns a number."""
-    given = tuple(map(numba.typeof, arguments))
+    from numba import typeof, types
+
+    given = tuple(map(typeof, arguments))
     function.get_call_template(given, {})  # compiles, unless the signatures are fixed
     for signature in function.nopython_signatures:
         returned = signature.return_type
-        fits = len(signature.args) == len(given) and all(map(_fits, given, signature.args))
+        # An argument that is left to its default is compiled in, and is not passed.
+        passed = [each for each in signature.args if not isinstance(each, types.Omitted)]
+        fits = len(passed) == len(given) and all(map(_fits, given, passed))
         if fits and isinstance(returned, types.Integer | types.Float | types.Boolean):
             compiled = function.overloads[signature.args]
             address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
@@ -32,7 +34,7 @@ def entry_of(function: Any, arguments: tuple) -> Entry | None:
 
 
 def _fits(given: Any, declared: Any) -> bool:
-    is_array = isinstance(given, types.Array)
+    is_array = hasattr(given, "layout")
     return given == declared or (is_array and given.copy(layout="A") == declared)
 
 
@@ -41,7 +43,7 @@ def addresses_work() -> bool:
     """Tried on a function of ours, so that a fault in the user's is never taken for Numba's."""
     arguments = np.array([2.0, 3.0]), 5
     try:
-        entry = entry_of(_sample, arguments)
+        entry = entry_of(_sample.compiled, arguments)
         if entry is None or not entry.address:  # to call null is to crash
             return False
         return _call(*entry, arguments) == _sample(*arguments)

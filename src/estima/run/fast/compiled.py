@@ -4,10 +4,9 @@ import time
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import is_jitted
 
-from estima._core.kernel import kernel
-from estima._core.machine import CACHE_LINE, call_address, copy_into, to_cache_line
+from estima._core.kernel import jitted, kernel
+from estima._core.machine import CACHE_LINE, call_address, copy_into
 from estima._core.protocols import Sweep
 from estima.run.fast.addresses import entry_of
 from estima.run.fast.path import FastPath
@@ -37,14 +36,14 @@ def is_compiled(objective: Any, space: Space, args: tuple) -> bool:
     """Whether the objective is machine code that takes the space's points as they are."""
     # Other argument types would put users' classes into our compile cache.
     plain = all(isinstance(arg, np.ndarray | np.number | int | float) for arg in args)
-    return is_jitted(objective) and space.point_dtype is not None and not space.shape and plain
+    return plain and space.point_dtype is not None and not space.shape and bool(jitted(objective))
 
 
 def prepare_call(objective: Any, space: Space, args: tuple) -> Call | None:
     """For an objective that `is_compiled`. None where it has to be called through Python."""
     padded = np.empty(space.width + CACHE_LINE, space.point_dtype)
-    point = padded[to_cache_line(padded) // padded.itemsize :][: space.point_width]
-    if (entry := entry_of(objective, (point, *args))) is None:
+    point = padded[-padded.ctypes.data % CACHE_LINE // padded.itemsize :][: space.point_width]
+    if (entry := entry_of(jitted(objective), (point, *args))) is None:
         return None
     return Call(
         state=np.array([entry.address, 1, 1, 0]),

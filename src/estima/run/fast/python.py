@@ -71,7 +71,7 @@ class PointByPoint(FastPath):
                     self.calling = 1
                     raise
                 values[place], tally[ANSWERED] = value, place + 1
-                if timed and start >= deadline:
+                if timed and start >= deadline and start >= (deadline := self.limits.deadline):
                     return None
             del point, points  # a huge point must be freed before the next is made
         return None
@@ -92,7 +92,7 @@ class Vectorised(FastPath):
             if count == 0:
                 break
             points = self.space.decode_batch(next(self.queued_rows(sweep, count, count)))
-            self.calling, deadline, start = count, self.limits.deadline, perf_counter()
+            self.calling, _, start = count, self.limits.deadline, perf_counter()
             values = split_values(objective.function(points, *objective.args), count)
             round_.seconds[:count] = ((now := perf_counter()) - start) / count
             if not _are_exact(values):
@@ -101,7 +101,7 @@ class Vectorised(FastPath):
                 values = np.array([as_number(value) for value in values])
             round_.values[:count] = values.reshape(count)
             round_.tally[ANSWERED], self.calling = count, 0
-            if now >= deadline:
+            if now >= self.limits.deadline:
                 break
         return None
 

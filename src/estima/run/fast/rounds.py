@@ -52,7 +52,7 @@ def clear(round_: Round, lanes: int) -> None:
     round_.tally[ANSWERED], round_.tally[QUEUED], round_.tally[READY] = 0, 0, lanes
 
 
-@kernel(forceinline=True)
+@kernel(steps=lambda _, __, ___, row: 30 + row.size, forceinline=True)
 def keep_answer(books: Books, round_: Round, place: int, row: np.ndarray) -> float:
     """Put one answer of the round in the record and the cache, and return its cost."""
     table, cost = books.table, books.sign * round_.values[place]
@@ -114,7 +114,7 @@ def advance(sweep: Sweep, books: Books, round_: Round) -> int:
     return tally[QUEUED]
 
 
-@kernel
+@kernel(steps=lambda sweep, *_: 5 * sweep.trial.nbytes)
 def rounds(sweep: Sweep, books: Books, round_: Round) -> Iterator[int]:
     """`advance` for Python. A generator unpacks its arrays once, so a round costs only 0.1 µs."""
     clear(round_, len(sweep.trial))

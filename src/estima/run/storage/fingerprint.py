@@ -23,7 +23,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numba.extending import is_jitted
+
+from estima._core.kernel import Kernel, jitted
 
 MOST_SECONDS = 3.0  # enough for a gigabyte of arrays, or a million small objects
 MOST_DEPTH = 150  # a level takes up to three of Python's thousand frames
@@ -143,7 +144,9 @@ def _parts(value: Any) -> Iterable[Any]:
         return kind, value.func
     if kind in _STATELESS:
         return (kind,)
-    if is_jitted(value):
+    if kind is Kernel:
+        return "compiled", value.py_func, None
+    if jitted(value):
         return "compiled", value.py_func, value.targetoptions.get("fastmath")
     if (pandas := sys.modules.get("pandas")) and (parts := _table_parts(value, pandas)):
         return parts

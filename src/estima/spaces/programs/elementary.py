@@ -24,7 +24,7 @@ _LESS_ONE = _EXPONENTIAL[:-1]
 _LOGARITHM = tuple(2 / (2 * k + 1) for k in range(10, -1, -1))
 
 
-@kernel(forceinline=True, fastmath={"contract"})
+@kernel(forceinline=True)
 def _series(x: float, coefficients: tuple[float, ...]) -> float:
     total = coefficients[0]
     for index in range(1, len(coefficients)):
@@ -32,7 +32,7 @@ def _series(x: float, coefficients: tuple[float, ...]) -> float:
     return total
 
 
-@kernel(fastmath={"contract"})
+@kernel
 def fill_sine(out: np.ndarray, angles: np.ndarray, quarter_turns: int) -> None:
     """The sine of each angle plus so many quarter turns: with 1, its cosine."""
     large = 0
@@ -51,13 +51,13 @@ def fill_sine(out: np.ndarray, angles: np.ndarray, quarter_turns: int) -> None:
             out[row] = np.cos(angles[row]) if quarter_turns else np.sin(angles[row])
 
 
-@kernel(fastmath={"contract"})
+@kernel
 def fill_exp(out: np.ndarray, powers: np.ndarray) -> None:
     for row in range(len(out)):
         out[row] = _exp(powers[row])
 
 
-@kernel(fastmath={"contract"})
+@kernel
 def fill_tanh(out: np.ndarray, numbers: np.ndarray) -> None:
     for row in range(len(out)):
         x = -2 * abs(numbers[row])
@@ -65,7 +65,7 @@ def fill_tanh(out: np.ndarray, numbers: np.ndarray) -> None:
         out[row] = np.copysign(less_one / (2 + less_one), numbers[row])
 
 
-@kernel(fastmath={"contract"})
+@kernel
 def fill_power(out: np.ndarray, bases: np.ndarray, exponents: np.ndarray) -> None:
     for row in range(len(out)):
         half = exponents[row] / 2
@@ -73,7 +73,7 @@ def fill_power(out: np.ndarray, bases: np.ndarray, exponents: np.ndarray) -> Non
         out[row] = _exp(_log(abs(bases[row])) * exponents[row]) * (sign if bases[row] < 0 else 1.0)
 
 
-@kernel(forceinline=True, fastmath={"contract"})
+@kernel(forceinline=True)
 def _exp(x: float) -> float:
     x = 710.0 if x > 710 else (-746.0 if x < -746 else x)
     rounded = x * (1 / math.log(2)) + _ROUNDER
@@ -85,13 +85,13 @@ def _exp(x: float) -> float:
     return value * first.view(np.float64) * second.view(np.float64)
 
 
-@kernel(fastmath={"contract"})
+@kernel
 def fill_log(out: np.ndarray, numbers: np.ndarray) -> None:
     for row in range(len(out)):
         out[row] = _log(numbers[row])
 
 
-@kernel(forceinline=True, fastmath={"contract"})
+@kernel(forceinline=True)
 def _log(x: float) -> float:
     tiny = x < 2.0**-1000
     bits = np.float64(x * 2.0**60 if tiny else x).view(np.int64)

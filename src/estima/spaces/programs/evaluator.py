@@ -30,7 +30,7 @@ def find_ends(operations: np.ndarray, ends: np.ndarray) -> None:
         ends[node] = end
 
 
-@kernel
+@kernel(steps=lambda operations, *others: 10 * len(operations) * len(others[-1]))
 def run_program(
     operations: np.ndarray,
     values: np.ndarray,
