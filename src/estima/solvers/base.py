@@ -40,5 +40,5 @@ class Solver(ABC):
         """Keep `row`, or something made from it, if that is no worse than the best."""
 
     def _spend(self, steps: Iterator[int], quota: int) -> None:
-        while quota > 0 and not self.proven:
+        while quota > 0 and not self.proven and self.progress() <= 1:
             quota -= next(steps, quota)

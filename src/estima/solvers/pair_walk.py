@@ -8,15 +8,14 @@ from estima._core.kernel import kernel
 from estima._core.machine import copy_into
 from estima._core.random import lane_states
 from estima.solvers.term_merging import offsets_of
-from estima.solvers.term_walk import STATE
+from estima.solvers.term_walk import MOST_TAKEN, STATE
 from estima.solvers.terms import Terms
 
 DENSE_SHARE = 0.1
-"""With more of all pairs coupled, adding a whole row of the matrix is faster than picking from it."""
+"""With more of all pairs coupled, adding a whole row is faster than picking from it."""
 LEVELS = 12
-ALLOWANCES = -np.log(np.minimum((np.arange(2**LEVELS) + 0.5) / 2**LEVELS / 0.9, 1))
-"""Quantiles of the rise that Metropolis's rule takes, in temperatures, which spare an exponential.
-A tenth are 0, since always taking a level move would make a sweep go round in circles."""
+ALLOWANCES = -np.log(np.minimum((np.arange(2**LEVELS) + 0.5) / 2**LEVELS / MOST_TAKEN, 1))
+"""Quantiles of the rise that Metropolis's rule takes, in temperatures. They spare an `exp`."""
 MULTIPLIER = np.uint64(6364136223846793005)
 """Knuth's, for a linear congruential generator. Only its top bits are used."""
 
@@ -59,7 +58,7 @@ class PairWalk(NamedTuple):
     def begin(self, terms: Terms, row: np.ndarray, sweeps: int, hot: float, cold: float) -> None:
         """Start at `row`, to cool from `hot` to `cold`."""
         self.row[:], self.best_row[:], self.fields[:] = row, row, self.linear
-        self.state[0] = (0, 0, hot, (hot - cold) / sweeps, sweeps, -1, 0, 0)
+        self.state[0] = (0, 0, hot, (hot - cold) / sweeps, sweeps, -1, 0, 0, 0, 0, 0)
 
     def rises(self, movable: np.ndarray) -> np.ndarray:
         return (self.fields * (1 - 2 * self.row))[movable]

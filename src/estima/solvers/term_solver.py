@@ -8,7 +8,7 @@ import numpy as np
 from estima.solvers.base import MOST_WORK, Solver
 from estima.solvers.pair_walk import PairWalk
 from estima.solvers.term_elimination import eliminate
-from estima.solvers.term_walk import Walk
+from estima.solvers.term_walk import EASING, Walk
 from estima.solvers.terms import Terms
 from estima.spaces.discrete import Codes
 
@@ -19,6 +19,24 @@ MOST_FACTORS_TO_ELIMINATE = 500_000
 DESCENT = 1e-300
 """A temperature barely above zero."""
 FIRST_SWEEPS, GROWTH = 16, 1.2
+MOST_REPAIR_SWEEPS, REPAIR_TIGHTENING = 200, 2.0
+"""Mending one constraint often breaks a lighter one, so repairs come in long chains."""
+REPAIR_SHARE = 0.04
+"""Of a run's limit. Until it is repaired, a long anneal may have nothing to show."""
+STEPS_IN_HAND = 3
+"""The long anneal ends so many of its steps before the limit, since their times vary."""
+CALLS_A_PIECE = 4
+EASED_SHARE = 0.8
+"""Easing fades out over this share of the long anneal. While it lasts, some constraints are always
+broken, and mending many in haste undoes the anneal."""
+CALL_WORK, WORK_TO_EVALUATE_A_MEMBER = 50_000, 15
+"""What the Python around a call of the walk costs."""
+MEMBERS_IN_CACHE, MOST_SLOWNESS = 100_000, 8
+"""Beyond the processor's caches, a unit of work takes several times as long."""
+ROUNDING, OUTLIER, SMALL_RISE = 1e-13, 10, 0.05
+"""Among rises: a share of the largest that is none, a multiple of the median, and a quantile."""
+LEADS = -3, 5
+"""Each short run that annealing or weighting wins halves the other's length, within these."""
 SHORT_RUNS = 0.08
 """The share of a run's limit that short runs get, before one long anneal takes the rest."""
 ENOUGH_HITS = 3
@@ -42,9 +60,10 @@ class TermSolver(Solver):
         self._solved, self._exact_row = degrees == 0, self.row.copy()  # these keep their start
         self._walk = (PairWalk if PairWalk.suits(terms) else Walk).on(terms, rng)
         self._weighs = isinstance(self._walk, Walk)
-        # Beyond the processor's caches, a unit of work takes several times as long.
-        slowness = min(1 + len(terms.factors.variables) // 100_000, 8) if self._weighs else 1
-        self._most_work, self._overhead = MOST_WORK // slowness, 50_000 + 15 * int(degrees.sum())
+        members = len(terms.factors.variables)
+        slowness = min(1 + members // MEMBERS_IN_CACHE, MOST_SLOWNESS) if self._weighs else 1
+        self._most_work = MOST_WORK // slowness
+        self._overhead = CALL_WORK + WORK_TO_EVALUATE_A_MEMBER * members
         too_dense = (
             not self._weighs
             and degrees[degrees > 0].min(initial=len(terms)) > math.log2(LARGE_TABLE) + 1
@@ -81,7 +100,7 @@ class TermSolver(Solver):
             if self._weighs:
                 length = math.ceil(sweeps / 2 ** max(lead, 0))
                 weighted = yield from self._run(self._restart(), length, 0, 0)
-                lead = min(max(lead + (ended < weighted) - (ended > weighted), -3), 5)
+                lead = int(np.clip(lead + (ended < weighted) - (ended > weighted), *LEADS))
             hits, sweeps = 0 if self.cost < before else hits + (ended <= self.cost), sweeps * GROWTH
         yield from self._long_anneal(hot, cold)
         while True:
@@ -90,11 +109,11 @@ class TermSolver(Solver):
     def _temperatures(self) -> tuple[float, float]:
         """From the rises around the walk's row, without those that break a hard constraint."""
         rises = self._walk.rises(np.flatnonzero(~self._solved))
-        rises = np.sort(rises[rises > 1e-13 * rises.max()])
+        rises = np.sort(rises[rises > ROUNDING * rises.max()])
         if not len(rises):
             return 1.0, CHILL
-        hot = HEAT * float(rises.clip(max=10 * np.median(rises)).mean())
-        return hot, min(CHILL * float(rises[len(rises) // 20]), hot / HEAT_RANGE**2)
+        hot = HEAT * float(rises.clip(max=OUTLIER * np.median(rises)).mean())
+        return hot, min(CHILL * float(rises[int(SMALL_RISE * len(rises))]), hot / HEAT_RANGE**2)
 
     def _restart(self) -> np.ndarray:
         return np.where(self._solved, self.row, self._space.sample(1, self._rng)[0])
@@ -107,30 +126,44 @@ class TermSolver(Solver):
         walk.begin(self.terms, row, sweeps, hot, cold)
         state, late = walk.state[0], math.inf
         start = self.cost if row is self.row else self.terms(row)
-        yield self._overhead * self._weighs + 50_000
+        yield self._overhead * self._weighs + CALL_WORK
         for left in (sweeps // 2, sweeps - sweeps // 2):
             state["sweeps"] = left
             while state["sweeps"]:
-                work = walk.advance(movable, self._quota // 4)
+                work = walk.advance(movable, self._quota // CALLS_A_PIECE)
                 late = start + float(min(state["cost"], state["best"]))
                 yield work + self._harvest(start)
             state["best"] = math.inf
-        return late
+        yield from self._repair(start)
+        return min(late, start + float(min(state["cost"], state["best"])))
+
+    def _repair(self, start: float) -> Iterator[int]:
+        """Sweep on at an anneal's last temperature, so that the constraints it left broken grow."""
+        walk, movable = self._walk, np.flatnonzero(~self._solved)
+        state = walk.state[0]
+        state["cooling"], state["tightening"] = 0, REPAIR_TIGHTENING
+        for _ in range(MOST_REPAIR_SWEEPS):
+            if not state["broken"]:
+                return
+            state["sweeps"] = 1
+            yield walk.advance(movable, MOST_WORK) + self._harvest(start) + CALL_WORK
 
     def _long_anneal(self, hot: float, cold: float) -> Iterator[int]:
         """Its temperature follows the run's progress, so that it is cold just before the end."""
         walk, movable, start = self._walk, np.flatnonzero(~self._solved), self.cost
         walk.begin(self.terms, self.row, 2**62, hot, hot)
-        state, first, last = walk.state[0], self.progress(), self.progress()
-        step = 0.0
-        while (now := self.progress()) < 1 - 3 * step:
+        state, step = walk.state[0], 0.0
+        first = last = self.progress()
+        reserve = REPAIR_SHARE if self.terms.hard else 0.0
+        while (now := self.progress()) < (end := 1 - max(STEPS_IN_HAND * step, reserve)):
             step, last = (now - last) or step, now
-            state["temperature"] = cold + (hot - cold) * (
-                1 - (now - first) / max(1 - 3 * step - first, 1e-9)
-            )
-            yield walk.advance(movable, self._quota // 4) + self._harvest(start)
+            share = (now - first) / (end - first)
+            state["temperature"] = hot + (cold - hot) * share
+            state["easing"] = np.interp(share, (0, EASED_SHARE), (EASING, 1))
+            yield walk.advance(movable, self._quota // CALLS_A_PIECE) + self._harvest(start)
         state["temperature"], state["sweeps"] = cold, FIRST_SWEEPS
         yield walk.advance(movable, MOST_WORK) + self._harvest(start)
+        yield from self._repair(start)
 
     def _harvest(self, start: float) -> int:
         """Keep the best row of a walk that began at this cost. Returns the work."""

@@ -13,11 +13,10 @@ from estima.solvers.terms import Terms
 SIDEWAYS = 0.15
 """How often a descent takes a move that changes nothing."""
 RAISES_PER_DECAY = 10
-import os
-
-FIRST_PENALTY, TIGHTENING, EASING, SWEEPS_PER_EASING = eval(
-    os.environ.get("TW", "1.0, 1.05, 0.98, 20")
-)
+MOST_TAKEN, HOPELESS_RISE = 0.9, 12
+"""Always taking a level move would make a sweep go round in circles. A rise of so many
+temperatures would be taken six times in a million."""
+FIRST_PENALTY, TIGHTENING, EASING, SWEEPS_PER_EASING = 1.0, 1.05, 0.98, 20
 """In an anneal, a hard constraint first weighs so many times an average other term. It grows in
 each sweep that ends with it broken, and now and then shrinks if it holds."""
 
@@ -31,6 +30,9 @@ STATE = record_dtype(
         ("next", np.int64),  # where in the sweep to go on; −1 before the fields are made
         ("descended", np.int64),  # in this sweep
         ("raises", np.int64),
+        ("broken", np.int64),  # hard constraints, after the last sweep of an anneal
+        ("tightening", np.float64),  # the factor by which their weights then grow
+        ("easing", np.float64),  # and by which the weights of the others shrink
     ]
 )
 
@@ -70,7 +72,8 @@ class Walk(NamedTuple):
             offsets, variables, strides, wanted, entries, terms.extremes()[0],
             lists, members, owners, slots, np.zeros(slots[-1]),
             np.zeros(len(terms), np.int64), np.ones(len(terms)),
-            row, row.copy(), lane_states(rng, 1), np.zeros(1, STATE), (_softening(terms), terms.hard),
+            row, row.copy(), lane_states(rng, 1), np.zeros(1, STATE),
+            (_softening(terms), terms.hard),
         )  # fmt: skip
 
     def begin(self, terms: Terms, row: np.ndarray, sweeps: int, hot: float, cold: float) -> None:
@@ -79,7 +82,7 @@ class Walk(NamedTuple):
         self.fields[:], self.weights[:] = 0, 1
         if hot:  # felt at their full weight, constraints would wall the walk in
             self.weights[len(self.weights) - terms.hard :] = self.softening[0]
-        self.state[0] = (0, 0, hot, (hot - cold) / sweeps, sweeps, -1, 0, 0)
+        self.state[0] = (0, 0, hot, (hot - cold) / sweeps, sweeps, -1, 0, 0, 0, TIGHTENING, EASING)
 
     def advance(self, movable: np.ndarray, quota: int) -> int:
         return _advance(self, movable, quota)
@@ -95,21 +98,25 @@ class Walk(NamedTuple):
 def _softening(terms: Terms) -> float:
     lowest, highest = terms.extremes()
     soft, hard = np.split(highest - lowest, [len(terms) - terms.hard])
-    return float(FIRST_PENALTY * soft.mean() / hard.mean()) if len(soft) and hard.any() else 1.0
+    if not (len(soft) and hard.any()):
+        return 1.0
+    return float(FIRST_PENALTY * soft.mean() / hard.mean())
 
 
 @kernel(forceinline=True)
 def _tighten(walk: Walk) -> int:
     """Weigh broken constraints more, and the others a little less. Returns the work."""
     least, count = walk.softening
-    work, easing = count, walk.state[0].sweeps % SWEEPS_PER_EASING == 0
+    state = walk.state[0]
+    work, easing, state.broken = count, state.sweeps % SWEEPS_PER_EASING == 0, 0
     for factor in range(len(walk.weights) - count, len(walk.weights)):
         position, before = walk.positions[factor], walk.weights[factor]
         after = before
         if walk.entries[np.uint64(position)] > walk.lowest[factor]:
-            after = min(before * TIGHTENING, 1.0)
+            after = min(before * state.tightening, 1.0)
+            state.broken += 1
         elif easing:
-            after = max(before * EASING, least)
+            after = max(before * state.easing, least)
         if after != before:
             walk.weights[factor] = after
             work += _spread(walk, factor, position, before, after, np.int64(-1))
@@ -178,9 +185,10 @@ def _advance(walk: Walk, movable: np.ndarray, quota: int) -> int:
         accepted = rise < 0
         if rise < 0:
             state.descended = 1
-        elif rise <= 12 * state.temperature:
-            # Always taking a level move would make a sweep go round in circles.
-            chance = 0.9 * math.exp(-rise / state.temperature) if state.temperature else SIDEWAYS
+        elif rise <= HOPELESS_RISE * state.temperature:
+            chance = SIDEWAYS
+            if state.temperature:
+                chance = MOST_TAKEN * math.exp(-rise / state.temperature)
             accepted = random_unit(walk.seed, 0) < chance
             work += 15
         if accepted:

@@ -63,11 +63,11 @@ class Terms:
     def from_pairs(cls, n: int, pairs: np.ndarray, tables: np.ndarray) -> Self:
         """On n bits. Each pair has a table of its values at 00, 01, 10 and 11."""
         first, second = pairs.T.astype(np.int64)
-        tables = np.where((first > second)[:, None], tables[:, [0, 2, 1, 3]], tables)
-        keys, places = np.unique(
-            np.minimum(first, second) * n + np.maximum(first, second), return_inverse=True
-        )
-        tables = np.column_stack([np.bincount(places, column, len(keys)) for column in tables.T])
+        keys = np.minimum(first, second) * n + np.maximum(first, second)
+        if (first > second).any() or (np.diff(keys) <= 0).any():
+            tables = np.where((first > second)[:, None], tables[:, [0, 2, 1, 3]], tables)
+            keys, places = np.unique(keys, return_inverse=True)
+            tables = np.column_stack([np.bincount(places, each, len(keys)) for each in tables.T])
         used = tables.any(axis=1)
         scopes, tables = np.column_stack(np.divmod(keys[used], n)), tables[used]
         two = scopes[:, 0] < scopes[:, 1]  # a bit paired with itself has only two values

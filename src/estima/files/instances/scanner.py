@@ -44,8 +44,8 @@ class Scanner:
             return self.error(f"the file ends early: expected {what}")
         if "\0" in found or "\ufffd" in found:
             return self.error(
-                "this is not plain UTF-8 text; unpack it unless its name ends in .gz, .xz or .bz2, or save it as UTF-8"
-                ""
+                "this is not plain UTF-8 text; save it as UTF-8, or unpack it "
+                "unless its name ends in .gz, .xz or .bz2"
             )
         hint = "; write numbers as in 1234.5, without commas" if "," in found else ""
         return self.error(f"expected {what}, found {reprlib.repr(found)}{hint}")
