@@ -69,7 +69,7 @@ del numba.core.caching
 sys.modules["numba.core.caching"] = None
 import estima
 from estima.run.fast.addresses import _sample
-print(_sample(np.array([1.0, 2.0]), 3), len(_sample.stats.cache_hits))
+print(_sample(np.array([1.0, 2.0]), 3), len(_sample.compiled.stats.cache_hits))
 """
 
 

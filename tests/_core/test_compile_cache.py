@@ -20,7 +20,7 @@ def fresh(tmp_path, monkeypatch):
 
     def make():
         function = runpy.run_path(str(source), run_name=__name__)["double"]
-        return kernel(function)
+        return kernel(function).compiled
 
     return make
 
