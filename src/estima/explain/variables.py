@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from estima.spaces import Box, Choice, Mapped, Named, Space
+from estima.spaces import Box, Choice, Named, Space
+from estima.spaces.named import ARRANGED, leaves
 
 MOST_CODES = 32
 """Other values of one category that are looked at."""
@@ -20,10 +21,12 @@ class Variables:
 
     def __init__(self, space: Space) -> None:
         self.space, self.names = space.genotypes, space.names
-        self._leaves = list(_leaves(space, 0))
+        self._leaves = [
+            (leaf, slice(int(columns[0]), int(columns[-1]) + 1)) for leaf, columns in leaves(space)
+        ]
         counts = [leaf.width for leaf, _ in self._leaves]
         self._leaf_of = np.repeat(np.arange(len(counts)), counts)
-        self.roles = np.array([_role(leaf) for leaf, _ in self._leaves])[self._leaf_of]
+        self.roles = np.array([role_of(leaf) for leaf, _ in self._leaves])[self._leaf_of]
         tied = np.array([leaf.tied for leaf, _ in self._leaves])[self._leaf_of]
         self.alone = np.isin(self.roles, ["code", "number"]) & ~tied
         """Whether it can change while all others stay."""
@@ -62,23 +65,14 @@ def separate_parts(space: Space, start: int = 0) -> Iterator[tuple[int, Space, s
     if isinstance(space, Named) and not isinstance(space, Choice):
         for part, span in space.parts.values():
             yield from separate_parts(part, start + span.start)
-    elif space.genotypes.tied or space.kind in ("permutation", "subset", "composite"):
+    elif space.genotypes.tied or space.kind in ARRANGED:
         yield start, space, slice(start, start + space.width)
     else:
         yield from ((at, space, slice(at, at + 1)) for at in range(start, start + space.width))
 
 
-def _leaves(space: Space, start: int) -> Iterator[tuple[Space, slice]]:
-    if isinstance(space, Mapped):
-        yield from _leaves(space.space, start)
-    elif isinstance(space, Named):
-        for part, span in space.parts.values():
-            yield from _leaves(part, start + span.start)
-    else:
-        yield space, slice(start, start + space.width)
-
-
-def _role(leaf: Space) -> str:
+def role_of(leaf: Space) -> str:
+    """What each of its variables is: a number, a code, an item of a subset, or an item's place."""
     arranged = {"permutation": "place", "subset": "item"}
     return "number" if isinstance(leaf, Box) else arranged.get(leaf.kind, "code")
 

@@ -5,12 +5,14 @@ import itertools
 import numpy as np
 
 from estima.explain.explanation import Explanation
+from estima.explain.variables import role_of
 from estima.models import OrderPreferences, OrderTree, PositionTable
 from estima.plot import canvas, record
 from estima.plot.canvas import Axes
 from estima.plot.suitability import require
 from estima.run.result import Result
-from estima.spaces import Box, Named, Space
+from estima.spaces import Named, Space
+from estima.spaces.named import leaves
 
 MOST_VARIABLES = 1_000
 STRETCHES = 100
@@ -103,11 +105,11 @@ def marginals(
 
 
 def _roles(space: Space) -> np.ndarray:
-    if isinstance(space, Named):
-        return np.concatenate([_roles(part.genotypes) for part, _ in space.parts.values()])
-    roles = {"bits": "bit", "subset": "item", "permutation": "place"}
-    return np.full(
-        space.width, "number" if isinstance(space, Box) else roles.get(space.kind, "code")
+    return np.concatenate(
+        [
+            np.full(leaf.width, "bit" if leaf.kind == "bits" else role_of(leaf))
+            for leaf, _ in leaves(space)
+        ]
     )
 
 
