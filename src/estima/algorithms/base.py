@@ -11,6 +11,8 @@ from estima._core.protocols import Sweep
 from estima.run.context import Context
 from estima.spaces import Space
 
+MOST_CELLS = 2**22
+"""Rows times variables that a search holds at once: 32 MiB of floats."""
 ALGORITHMS: dict[str, type["Algorithm"]] = {}
 """The built-in algorithms that work without settings, by name."""
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from estima.algorithms.base import MOST_CELLS
 from estima.algorithms.searches.guided.window import ranked
 from estima.algorithms.textbook.random_search import Uniform
 from estima.models.part_by_part import PartByPart
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from estima.algorithms.searches.guided.search import Guiding
 
 ELITE = 16
-MOST_CELLS = 2**22
 
 
 class Findings:

@@ -21,9 +21,8 @@ from estima.explain.surrogate import FEWEST, Surrogate
 from estima.explain.variables import Variables, separate_parts
 from estima.parts.layout import KINDS, Layout, is_within_reach
 from estima.spaces import Choice, Space
+from estima.surrogates.floats import LARGEST_COST
 
-LARGEST_COST = 1e150
-"""Its square still fits a float."""
 MOST_ROWS = 4_096
 MOST_VARIABLES = 100_000
 MOST_REMEMBERED = 2**16

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from estima.explain.effects import Effects, Standing, cliques
+from estima.surrogates.floats import TINY
 
 FALSE_ALARM = 0.01
 """The chance of any false interaction, and of any false main effect."""
@@ -52,7 +53,7 @@ def _column(values: np.ndarray, unordered: bool, knots: int) -> Column:
 
 def _new_directions(features: np.ndarray, basis: np.ndarray) -> np.ndarray:
     """An orthonormal basis of what these features add to `basis`."""
-    features = features / np.maximum(np.linalg.norm(features, axis=0), 1e-300)
+    features = features / np.maximum(np.linalg.norm(features, axis=0), TINY)
     rest = features - basis @ (basis.T @ features)
     sizes, vectors = np.linalg.eigh(rest.T @ rest)
     kept = sizes > 1e-10 * max(sizes.max(initial=0), 1)
@@ -89,7 +90,7 @@ def _most_promising(columns: list[Column], targets: np.ndarray) -> dict[int, Col
 
     def promise(index: int) -> float:
         centred = columns[index].main - columns[index].main.mean(axis=0)
-        return np.abs(targets @ centred / np.maximum(np.linalg.norm(centred, axis=0), 1e-300)).max()
+        return np.abs(targets @ centred / np.maximum(np.linalg.norm(centred, axis=0), TINY)).max()
 
     varying = [index for index, column in enumerate(columns) if column.main.size]
     room = min(MOST_FEATURES, len(targets) - 1)
@@ -129,7 +130,7 @@ def _select_pairs(
             robust = stats.chi2.sf(scores @ np.linalg.pinv(weighted.T @ weighted) @ scores, rank)
             # One strong effect in few rows shows in an F test, if it also predicts rows left out.
             classic = stats.f.sf(
-                scores @ scores / rank / max(left @ left / freedom, 1e-300), rank, freedom
+                scores @ scores / rank / max(left @ left / freedom, TINY), rank, freedom
             )
             predicts = _left_out_error(left, levered) < 0.7 * _left_out_error(residuals, leverage)
             if robust < level or (classic < level and predicts):
@@ -149,7 +150,7 @@ def _screen(columns: dict[int, Column], residuals: np.ndarray) -> list[tuple[int
     owners = np.concatenate([[index] * column.simple.shape[1] for index, column in columns.items()])
     features = np.hstack([column.simple for column in columns.values()])
     features = features - features.mean(axis=0)
-    scores = ((features.T * residuals) @ features) ** 2 / (features.T**2 @ features**2 + 1e-300)
+    scores = ((features.T * residuals) @ features) ** 2 / (features.T**2 @ features**2 + TINY)
     first, second = np.nonzero(owners[:, None] < owners)
     best = np.argsort(-scores[first, second])[: 20 * CANDIDATES]
     return list(

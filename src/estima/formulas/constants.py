@@ -14,6 +14,7 @@ from estima.formulas.slopes import fill_slopes
 from estima.formulas.table import Table
 from estima.spaces.programs import functions as op
 from estima.spaces.programs.program import Program
+from estima.surrogates.floats import TINY
 
 DIGIT_PRICE = math.log(10)
 LUCK = 2.0
@@ -137,7 +138,7 @@ class Fitter:
         """Of these constants, fitted together. Infinite where the others can stand in for one."""
         error = max(self._error(formula), EXACT)
         slopes = self._slopes(formula, places)
-        lengths = np.abs(slopes).max(axis=1, initial=1e-300)
+        lengths = np.abs(slopes).max(axis=1, initial=TINY)
         if not len(places) or not math.isfinite(error) or self.rows <= len(places):
             return np.full(len(places), math.inf)
         triangle = np.linalg.qr((slopes / lengths[:, None]).T, "r")

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-LARGEST = 1e150
-"""Its square still fits a float."""
+from estima.surrogates.floats import LARGEST_COST
 
 
 class Warps(NamedTuple):
@@ -21,10 +20,10 @@ def unwarped(values: np.ndarray) -> Warps:
 
 def cost_warps(costs: np.ndarray) -> Warps:
     """The costs as they are, with the worse half tamed once and twice, and logarithmic."""
-    costs = costs / np.maximum(np.abs(costs).max(axis=0), 1 / LARGEST**2)
+    costs = costs / np.maximum(np.abs(costs).max(axis=0), 1 / LARGEST_COST**2)
     gaps = costs - costs.min(axis=0)
     unit = np.median(gaps, axis=0)
-    unit = np.where(unit > 0, unit, gaps.max(axis=0)).clip(min=1 / LARGEST)
+    unit = np.where(unit > 0, unit, gaps.max(axis=0)).clip(min=1 / LARGEST_COST)
     gaps = gaps / unit
     good, once, whole = np.minimum(gaps, 1), np.log1p(np.maximum(gaps - 1, 0)), np.log1p(gaps)
     twice = np.log1p(once)
@@ -36,9 +35,11 @@ def cost_warps(costs: np.ndarray) -> Warps:
 
 def constraint_warps(amounts: np.ndarray) -> Warps:
     """They keep 0 where it is, and are linear up to several multiples of the usual size."""
-    amounts = amounts.clip(-LARGEST, LARGEST)
+    amounts = amounts.clip(-LARGEST_COST, LARGEST_COST)
     sizes = np.abs(amounts)
-    usual = np.maximum(np.median(sizes, axis=0), 1e-9 * sizes.max(axis=0)).clip(min=1 / LARGEST)
+    usual = np.maximum(np.median(sizes, axis=0), 1e-9 * sizes.max(axis=0)).clip(
+        min=1 / LARGEST_COST
+    )
     knees = np.array([1e4, 4, 1])[:, None, None]
     scaled = amounts / usual / knees
     return Warps(knees * np.arcsinh(scaled), -np.log(np.hypot(1, scaled)))

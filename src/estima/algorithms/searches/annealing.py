@@ -8,6 +8,7 @@ import numpy as np
 
 from estima._core.protocols import Sweep
 from estima._core.random import lane_states
+from estima.algorithms.base import MOST_CELLS
 from estima.algorithms.portfolio import (
     Search,
     best_so_far,
@@ -44,7 +45,6 @@ SPARE_REPEATS, REPEATS, CALMING = 200_000, (1.5, 20), 0.8
 """The repeats that a run can bear: in all, and at least and at most for each evaluation."""
 SHARPNESS, MEMORY = 6, 0.9
 """Kinds of move share the trials by this power of their gains, which fade by this a turn."""
-MOST_CELLS = 2**22
 SHORTEST_TURN, LONGEST_TURN = 4, 2_000
 """In trials. Turns lengthen as it goes, since each costs a return to Python."""
 DOUBT = 0.02, 5

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from estima._core.protocols import Sweep
+from estima.algorithms.base import MOST_CELLS
 from estima.algorithms.restarts import Patience, growing
 from estima.algorithms.searches.discrete.group import OnChoices
 from estima.algorithms.textbook.univariate import independent_model
@@ -14,7 +15,6 @@ from estima.sweeps.batch import Batch
 LEARNING_RATE, NOISY_LEARNING_RATE = 0.7, 0.2
 PATIENCE = 10
 CLAIM, NOISY_CLAIM = 0.15, 5
-MOST_CELLS = 2**22
 
 
 class Averaging(OnChoices):

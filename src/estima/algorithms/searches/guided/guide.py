@@ -13,6 +13,7 @@ from estima.algorithms.searches.guided.window import ranked, window_of
 from estima.parts.layout import Layout
 from estima.run.context import Context
 from estima.run.record import Known
+from estima.surrogates.floats import TINY
 
 WINDOW, NUMERIC_WINDOW, NOISY_WINDOW, WIDEST_WINDOW = 150, 100, 200, 400
 """Trials in a fit, whose time grows with the cube of that. Wide batches get four rounds' worth."""
@@ -123,7 +124,7 @@ class Guide:
             return int(best[0])
         best, costs = best[rivals], costs[rivals] / 2
         gaps = costs - costs.min(axis=0)
-        gaps /= np.maximum(gaps[gaps.argmin(axis=0)].max(axis=0), 1e-300)
+        gaps /= np.maximum(gaps[gaps.argmin(axis=0)].max(axis=0), TINY)
         weights = self.rng.dirichlet(np.ones(costs.shape[1]))
         return int(best[((gaps + 0.01) * weights).max(axis=1).argmin()])
 
@@ -201,7 +202,7 @@ class Guide:
             spreads = amounts.std(axis=0)
             near = (spreads > 0) & (amounts[0] > -spreads)
             wall = process.slopes(sample, process.pulls_for(amounts[:, near] @ (1 / spreads[near])))
-            into = sum(map(np.vdot, slopes, wall)) / (sum(map(np.vdot, wall, wall)) + 1e-300)
+            into = sum(map(np.vdot, slopes, wall)) / (sum(map(np.vdot, wall, wall)) + TINY)
             slopes = [slope - min(into, 0) * part for slope, part in zip(slopes, wall, strict=True)]
         return slopes
 

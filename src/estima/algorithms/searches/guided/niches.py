@@ -7,6 +7,7 @@ import numpy as np
 from estima.algorithms.searches.guided.window import ranked
 from estima.parts.layout import Layout
 from estima.run.record import Known
+from estima.surrogates.floats import TINY
 
 IN_A_ROW = 3
 """After so many niches, a descent starts from random trials."""
@@ -46,7 +47,7 @@ class Niches:
         rivals = (ranks > 0) & (ranks < len(order))
         halves = known.costs[order, 0] / 2  # a whole gap could overflow
         gaps = np.abs(halves[ranks * rivals] - halves[0]) / rivals.sum(axis=1)[:, None].clip(min=1)
-        influence = gaps.sum(axis=1) + 1e-300
+        influence = gaps.sum(axis=1) + TINY
         claims = influence[:, None] * rivals / (1 + self._visits) ** 2
         if not claims.any():
             return None

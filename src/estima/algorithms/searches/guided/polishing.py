@@ -11,6 +11,7 @@ from estima.algorithms.searches.guided.walls import Plane, Walls
 from estima.parts.layout import Layout
 from estima.parts.numbers import Numbers
 from estima.spaces import Box
+from estima.surrogates.floats import TINY
 
 STEPS = 10
 MOST_CONSTRAINED = 120
@@ -114,7 +115,7 @@ def _descend(
         held = scaled(limits)
         rules.append({"type": "ineq", "fun": lambda u: -held(u)[0], "jac": lambda u: -held(u)[1]})
     if len(normals := normals[normals[:, free].any(axis=1)][:, free] * sizes):
-        normals /= np.linalg.norm(normals, axis=1, keepdims=True) + 1e-300
+        normals /= np.linalg.norm(normals, axis=1, keepdims=True) + TINY
         rules.append({"type": "eq", "fun": lambda u: normals @ u, "jac": lambda u: normals})
     if rules and len(sizes) > MOST_CONSTRAINED:
         return start

@@ -7,6 +7,7 @@ import numpy as np
 from estima.parts.layout import Layout
 from estima.run.rules import Rules
 from estima.run.values import violation_of
+from estima.surrogates.floats import TINY
 
 DIFFERENCE, PROBE = 1e-7, 1e-3
 """Steps in the unit cube: for a slope, and for looking at both sides of an equality."""
@@ -98,7 +99,7 @@ class Walls:
         numbers = self._layout.numbers
         assert numbers
         columns, real = numbers.columns, ~numbers.space.whole
-        lengths = np.linalg.norm(slopes, axis=1) + 1e-300
+        lengths = np.linalg.norm(slopes, axis=1) + TINY
         for turn in range(LAST_DIGIT_STEPS):
             amounts = self.amounts(sample[None])[0]
             if amounts.max() <= 0 or len(amounts) != len(slopes):
@@ -127,7 +128,7 @@ def _least_step(
     cells: np.ndarray, slopes: np.ndarray, amounts: np.ndarray, free: np.ndarray
 ) -> np.ndarray:
     """The shortest step that takes away the amounts, with variables held as they meet a bound."""
-    lengths = np.linalg.norm(slopes, axis=1, keepdims=True) + 1e-300
+    lengths = np.linalg.norm(slopes, axis=1, keepdims=True) + TINY
     slopes, amounts, step, free = slopes / lengths, amounts / lengths[:, 0], 0 * cells, free.copy()
     while free.any():
         step[free] = 0

@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterator
 import numpy as np
 
 from estima._core.protocols import Sweep
+from estima.algorithms.base import MOST_CELLS
 from estima.algorithms.searches.pareto.mixtures import FrontMixture
 from estima.algorithms.searches.pareto.ranking import Ranked, bounded, spans
 from estima.run.context import Context
@@ -13,7 +14,6 @@ from estima.sweeps.batch import Batch
 
 FEWEST, MOST = 16, 300
 """The population grows from one to the other as evaluations are spent."""
-MOST_CELLS = 2**22
 MOST_REMEMBERED = 200_000
 
 

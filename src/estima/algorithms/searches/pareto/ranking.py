@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from estima._core.kernel import kernel
+from estima.surrogates.floats import TINY
 
 LARGEST_COST = 1e300
 MOST_SPREAD = 512
@@ -60,7 +61,7 @@ def spans(vectors: np.ndarray) -> np.ndarray:
     """The range of each objective among the rows with values, or 1 where there is none."""
     usable = vectors[_usable(vectors)]
     ranges = np.ptp(usable, axis=0) if len(usable) else np.zeros(vectors.shape[1])
-    return np.where(ranges > 1e-300, ranges, 1)
+    return np.where(ranges > TINY, ranges, 1)
 
 
 def _usable(vectors: np.ndarray) -> np.ndarray:

@@ -7,9 +7,9 @@ import numpy as np
 
 from estima._core.errors import SettingError
 from estima._core.protocols import Sweep
-from estima.algorithms.base import ALGORITHMS, Algorithm
+from estima.algorithms.base import ALGORITHMS, MOST_CELLS, Algorithm
 from estima.algorithms.searches.enumeration import until_enumerated
-from estima.algorithms.searches.pareto.mixing import MOST_CELLS, evaluated, mixing, stands_still
+from estima.algorithms.searches.pareto.mixing import evaluated, mixing, stands_still
 from estima.algorithms.searches.pareto.mixtures import ClusterModels
 from estima.algorithms.searches.pareto.ranking import Ranked
 from estima.algorithms.textbook.generational import Generational

@@ -6,9 +6,10 @@ import numpy as np
 
 from estima.algorithms.portfolio import evaluations_left
 from estima.algorithms.searches.guided.search import Guiding
-from estima.algorithms.searches.real.explorer import FIRST_STEP, HOPELESS, LARGEST_COST, Explorer
+from estima.algorithms.searches.real.explorer import FIRST_STEP, HOPELESS, Explorer
 from estima.algorithms.textbook.cmaes import largest_population
 from estima.models.real.covariance_adaptation import CovarianceAdaptation, default_population
+from estima.surrogates.floats import LARGEST_COST
 from estima.surrogates.quadratic import MOST_VARIABLES, Quadratic
 from estima.sweeps.lockstep import Routine
 

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from estima._core.rounding import rounding_step
-from estima.algorithms.searches.real.explorer import LARGEST_COST, Explorer, usable
+from estima.algorithms.searches.real.explorer import Explorer, usable
+from estima.surrogates.floats import LARGEST_COST, TINY
 from estima.sweeps.lockstep import Routine
 
 MOST_VARIABLES = 2_000
@@ -171,7 +172,7 @@ class Descent:
             bends, turn = np.linalg.eigh(matrix)
             moves, slope = turn.T @ moves, slope @ turn
         least = np.linalg.norm(moves, axis=1) * np.abs(slope) / STRIDE
-        scales = np.maximum(np.maximum(np.abs(bends), least), 2 * self._rounding + 1e-300) ** -0.5
+        scales = np.maximum(np.maximum(np.abs(bends), least), 2 * self._rounding + TINY) ** -0.5
         self.axes = moves * scales[:, None]
         return slope * scales
 

@@ -9,11 +9,10 @@ import numpy as np
 from estima._core.protocols import Sweep
 from estima.algorithms.portfolio import Search, best_so_far, effort, evaluations_left, has_start
 from estima.algorithms.searches.guided.search import Guiding, lead
+from estima.surrogates.floats import LARGEST_COST
 from estima.sweeps.batch import Batch
 from estima.sweeps.lockstep import Routine
 
-LARGEST_COST = 1e150
-"""Beyond it, arithmetic on costs could overflow, so only their ranks are used."""
 FIRST_STEP = 0.2
 HOPELESS = 1e-2
 """A search ends once its costs vary by less than this share of its distance from the best."""

@@ -7,7 +7,8 @@ import numpy as np
 
 from estima._core.rounding import rounding_step
 from estima.algorithms.searches.guided.search import Guiding
-from estima.algorithms.searches.real.explorer import LARGEST_COST, Explorer, usable
+from estima.algorithms.searches.real.explorer import Explorer, usable
+from estima.surrogates.floats import LARGEST_COST, TINY
 from estima.sweeps.lockstep import Routine
 
 MOST_CELLS = 2**20
@@ -161,7 +162,7 @@ class Lines(Explorer):
             points = np.tile(self.base, (len(chosen), 1))
             points[chosen - start, chosen % width] = flat[chosen]
             costs[chosen] = yield points
-        self.resolution = rounding_step(np.sort(costs)[:FINEST]) + 1e-300
+        self.resolution = rounding_step(np.sort(costs)[:FINEST]) + TINY
         changes = np.nan_to_num(usable(costs) - self.base_cost, nan=math.inf)
         for index, change in enumerate(changes.tolist()):
             self.lines[index % width].add(flat.item(index), change)
