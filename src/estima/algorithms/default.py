@@ -27,6 +27,8 @@ from estima.sweeps.climb import MOST_CHANGES
 
 FRONT_LEAD = 0.2
 """With several objectives, the guided search hands over after this share of its usual lead."""
+FEWEST_CHOICES = 4
+"""The specialists for bits and categories need a few variables to find structure among."""
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,10 @@ def specialists(guiding: Guiding, findings: Findings) -> list[Search]:
     if layout.numeric_share < 1 and layout.parts:
         searches.append(annealing := Annealing(context, layout))
         findings.annealing = annealing
-    # Beyond this size, only annealing needs no more memory than a few rows.
+    # Beyond `MOST_CHANGES`, only annealing runs: it alone keeps no more than a few rows.
     if (
         layout.choices
-        and len(layout.choices.columns) > 3
+        and len(layout.choices.columns) >= FEWEST_CHOICES
         and layout.choices.neighbours <= MOST_CHANGES
     ):
         searches.append(Averaging(context, layout))

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from estima.algorithms.searches.guided.search import Guiding
 
 ELITE = 16
+"""The best trials that the distribution is fitted to."""
 
 
 class Findings:

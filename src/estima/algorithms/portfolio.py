@@ -16,6 +16,8 @@ RECENCY = 1 / 3
 """The weight of the latest gain in what counts as usual."""
 LONG_MEMORY = 0.5
 """A success also lasts for this share of all that its search has spent."""
+LEAST_HORIZON = 1_000
+"""The evaluations that a run plans for at first, where no budget tells."""
 
 
 class Search(ABC):
@@ -44,7 +46,7 @@ class Search(ABC):
 def horizon(context: Context) -> float:
     """The evaluations to plan for. A run that outlasts its plan is planned to double."""
     issued = context.record.counts.issued
-    return context.budget if issued < context.budget < math.inf else max(2 * issued, 1_000)
+    return context.budget if issued < context.budget < math.inf else max(2 * issued, LEAST_HORIZON)
 
 
 def evaluations_left(context: Context) -> float:
@@ -90,7 +92,7 @@ def share_effort(context: Context, searches: Sequence[Search]) -> Iterator[Searc
         search.spent, account.idle = search.spent + spent, account.idle + spent
         account.served += spent / share
         account.merit *= math.exp(-spent / max(search.patience, LONG_MEMORY * search.spent))
-        # Under noise, a new best is luck.
+        # Under noise, a new best may be luck, so it earns no merit.
         if 0 < (gain := before - _standing(context)) < math.inf and not context.noisy:
             rate, account.idle = math.log(gain) - math.log(account.idle), 0
             usual = rate if usual is None else usual

@@ -4,12 +4,15 @@ import numpy as np
 
 from estima.parts.layout import Layout
 from estima.parts.process import objective_process
+from estima.surrogates.gaussian_process import LEAST_VARIANCE
 from estima.surrogates.warps import cost_warps
 
 FEWEST, BEST, FIRST, OTHERS = 8, 100, 60, 90
-"""Trials for a fit; and of a longer run, the best, the first, which lie far apart, and others."""
+"""The fewest trials for a fit. Of a long run it takes the best, the first (which lie far apart),
+and some at random.
+"""
 STEPS = 30
-"""Up the likelihood."""
+"""Steps up the likelihood: many, since this fit has no earlier one to start from."""
 LEAST_EXPLAINED = 0.1
 """Of the variance, when each trial is predicted from the others. With less, it has no say."""
 
@@ -33,7 +36,7 @@ class Surrogate:
         samples = self._layout.samples(np.vstack([best, rows]))
         means, covariance = self._process.predict(samples, joint=True)
         variances = covariance[0, 0] + covariance.diagonal()[1:] - 2 * covariance[0, 1:]
-        doubts = np.sqrt(variances.clip(min=1e-12)) * self._process.sizes[0]
+        doubts = np.sqrt(variances.clip(min=LEAST_VARIANCE)) * self._process.sizes[0]
         shifts = means[1:, 0] - means[0, 0]
         # The warp is undone by matching ranks. A gain counts as a loss of its size would.
         costs = np.interp(self._scale[0][0] + np.abs(shifts), *self._scale)

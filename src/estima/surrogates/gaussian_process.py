@@ -15,11 +15,21 @@ from estima.surrogates.warps import Warps
 NOISE, LINEAR, QUADRATIC, FIRST_VIEW = range(4)
 """Places in `Process.logs`. A weight for each view follows, then a relevance for each term."""
 CONSTANT = 3.0
+"""The variance of the constant, beside Matérn's of 1."""
 LEAST_NOISE = 1e-8
+"""A variance that is always on the diagonal, so that the kernel can be factorised."""
 SHORTEST_STEP, FARTHEST = 0.1, 12
 """Of a logarithm: its steps up the likelihood, and its distance from the prior's mode."""
 EXPLAINED = 1e-3
 """A column that leaves so little variance unexplained has no say in weights that others share."""
+RELATIVE_JITTER = 1e-13
+"""And this share of the diagonal, since rounding grows with a large trend."""
+LEAST_VARIANCE = 1e-12
+"""Keeps a variance or deviation above 0, where rounding or equal values would not."""
+BELIEF_NOISE = 100 * LEAST_NOISE
+"""For pending samples, which can be all but equal."""
+STEP_GROWTH, STEP_SHRINKING = 1.2, 0.6
+"""Of a step, while its derivative keeps its sign, and when that turns."""
 
 
 class Belief(NamedTuple):
@@ -42,6 +52,9 @@ class Prior(NamedTuple):
 
 class Process:
     """Its columns share the kernel, but each has its own warp and variance.
+
+    `pulls` are the inverse of the kernel matrix times the values: the weights of a prediction.
+    A sample's `reach` is its squared distance from the first.
 
     The hyperparameters are only a warm start: each fit takes them some steps up the likelihood.
     """
@@ -66,7 +79,7 @@ class Process:
         from scipy.linalg import lapack
 
         self._features = [view.describe(samples) for view in self.views]
-        shifts, units = warps.values.mean(axis=1), warps.values.std(axis=1) + 1e-12
+        shifts, units = warps.values.mean(axis=1), warps.values.std(axis=1) + LEAST_VARIANCE
         versions = (warps.values - shifts[:, None]) / units[:, None]
         for _ in range(steps):
             self._take_logs()
@@ -74,13 +87,13 @@ class Process:
             distances = sum(parts[1:], parts[0])
             self._reach = distances[0].copy()
             kernel, gram, fall = self._kernel(distances, self._reach)
-            noises = self.noise / draws + LEAST_NOISE + 1e-13 * kernel.diagonal()
+            noises = self.noise / draws + LEAST_NOISE + RELATIVE_JITTER * kernel.diagonal()
             kernel.flat[:: len(kernel) + 1] += noises
             while (factor := lapack.dpotrf(kernel, lower=1))[1]:  # rounding has spoilt it
                 kernel.flat[:: len(kernel) + 1] += (noises := 10 * noises)
             self._root = lapack.dtrtri(factor[0], lower=1, overwrite_c=1)[0]
             white = self._root @ versions
-            powers = (white**2).mean(axis=1) + 1e-12
+            powers = (white**2).mean(axis=1) + LEAST_VARIANCE
             evidence = warps.log_slopes.mean(axis=1) - np.log(units) - np.log(powers) / 2
             likeliest, columns = evidence.argmax(axis=0), np.arange(evidence.shape[1])
             power = powers[likeliest, columns]
@@ -101,7 +114,7 @@ class Process:
         reach, cross, white = self._against_known(features)
         means = cross @ self.pulls + self.shifts
         if not joint:
-            return means, np.maximum(self._variance(reach) - (white**2).sum(axis=1), 1e-12)
+            return means, np.maximum(self._variance(reach) - (white**2).sum(axis=1), LEAST_VARIANCE)
         first, *others = self._by_view(features, features)
         among = sum(others, first)
         return means, self._kernel(among, reach, reach)[0] - white @ white.T
@@ -112,7 +125,7 @@ class Process:
         features = [view.describe(samples) for view in self.views]
         reach, _, white = self._against_known(features)
         values, vectors = np.linalg.eigh(covariance)
-        root = (vectors / np.sqrt(values.clip(min=0) + self.noise + 100 * LEAST_NOISE)).T
+        root = (vectors / np.sqrt(values.clip(min=0) + self.noise + BELIEF_NOISE)).T
         zeros = np.zeros((len(self._root), len(samples)))
         self._root = np.block([[self._root, zeros], [-root @ white @ self._root, root]])
         self._features = list(map(np.vstack, zip(self._features, features, strict=True)))
@@ -157,7 +170,7 @@ class Process:
             distances = held + steps**2 @ weights
             reach, cross = distances[0], self._kernel(distances[None], distances[:1])[0][0]
             white = self._root @ cross
-            deviation = np.sqrt(max(self._variance(reach) - white @ white, 1e-12))
+            deviation = np.sqrt(max(self._variance(reach) - white @ white, LEAST_VARIANCE))
             pulls = np.vstack([self.pulls.T, white @ self._root])
             by_distance = self._by_distance(distances, pulls)
             by_distance[-1, 0] -= self._linear / 2 + self._quadratic * reach
@@ -235,7 +248,7 @@ class Process:
             rise[FIRST_VIEW + index] = rise[span].sum()
         offsets = self.logs - self._modes
         rise -= offsets / (self._widths**2 + offsets**2 / 2)
-        growth = np.where(rise * self._last_rise > 0, 1.2, 0.6)
+        growth = np.where(rise * self._last_rise > 0, STEP_GROWTH, STEP_SHRINKING)
         self._steps, self._last_rise = (
             (self._steps * growth).clip(SHORTEST_STEP, self._stride),
             rise,

@@ -8,6 +8,7 @@ import numpy as np
 from estima.models.real.normal import Normal
 
 MOST_VARIABLES = 40
+"""Beyond this no surrogate is fitted, which saves time at the cost of evaluations."""
 MOST_TERMS = 240
 """Enough for all products of 20 variables. A fit costs the cube of the number of terms."""
 KEPT_SHARE = 0.85
@@ -15,8 +16,13 @@ KEPT_SHARE = 0.85
 FIRST_WEIGHT = 20
 """Of the best point, beside 1 for the worst, as in lq-CMA-ES (Hansen, 2019)."""
 RIDGE = 1e-13
+"""A share of the diagonal, which keeps the normal equations solvable."""
 FARTHEST = 1e6
 """In deviations: a minimum beyond this comes from rounding."""
+FEWEST_CHECKED = 15
+"""Points for a rank correlation. Fewer would too often agree by chance."""
+POINTS_A_TERM = 1.1
+"""A fit needs more points than terms, or it would only interpolate."""
 
 
 class Quadratic:
@@ -29,7 +35,7 @@ class Quadratic:
         self._normal, width = normal, len(normal.mean)
         sizes = (width + 1, 2 * width + 1, (width + 1) * (width + 2) // 2)
         self._sizes = [size for size in sizes if size <= MOST_TERMS]
-        self._capacity = max(2 * self._sizes[-1], 15, 2 * population)
+        self._capacity = max(2 * self._sizes[-1], FEWEST_CHECKED, 2 * population)
         self._points, self._costs = np.empty((0, width)), np.empty(0)
         self._mean, self._factor, self._terms = normal.mean, normal.factor, np.zeros(1 + width)
         self._least, self.fitted = 0.0, False
@@ -45,7 +51,7 @@ class Quadratic:
         """Returns Kendall's rank correlation with the costs of the last `checked` points."""
         count = len(self._costs)
         kept = max(int(KEPT_SHARE * count), min(count, self._sizes[0] + 2))
-        size = max((size for size in self._sizes if 1.1 * size + 1 <= kept), default=0)
+        size = max((size for size in self._sizes if POINTS_A_TERM * size + 1 <= kept), default=0)
         self.fitted = False
         if not size:
             return 0.0

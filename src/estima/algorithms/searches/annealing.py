@@ -26,29 +26,43 @@ from estima.sweeps.batch import Batch
 from estima.sweeps.embedded import embedded
 
 LEAST_HEAT, MOST_HEAT, COLD = 0.1, 2.0, 0.4
-"""Accepted losses among N neighbours: from the heat over √N, down to the last over N."""
+"""The share of worsening moves to accept, among N neighbours. A cycle starts at its heat over √N,
+with a heat between the first two, and cools to `COLD` over N.
+"""
 GOLDEN = (5**0.5 - 1) / 2
 """Steps of this size spread the cycles' heats evenly over their range, from the least."""
 WARM_UP = 3
-"""The range widens over so many cycles."""
+"""The range of heats widens to its full size over so many cycles."""
 FIRST_CYCLE, GROWTH = 20, 1.25
-"""Evaluations for each variable, and how each cycle is longer than the last."""
-GREED = 0.5
-"""After a cycle, greed goes on until it has been idle for this share of the cycle's length."""
+"""The first cycle's evaluations for each variable, and the factor from one cycle to the next."""
+GREEDY_SHARE = 0.5
+"""A greedy phase follows each cycle, and ends after this share of the cycle without a gain."""
 IDLE_TURNS = 3
-"""Or until about so many turns in a row have met few new rows."""
+"""A greedy phase also ends once about so many turns in a row have met few new rows."""
 LAST_SHARE = 0.9
-"""Of the rest of the budget, for the last cycle."""
+"""The share of the remaining budget over which the last cycle cools."""
 PACE = 0.05
 """By how much an accepted loss lowers the temperature."""
 SPARE_REPEATS, REPEATS, CALMING = 200_000, (1.5, 20), 0.8
-"""The repeats that a run can bear: in all, and at least and at most for each evaluation."""
-SHARPNESS, MEMORY = 6, 0.9
+"""A run can bear so many proposals of known rows in all, and at least and at most so many for each
+evaluation. Beyond that `_unrest` doubles; otherwise it shrinks by the last factor.
+"""
+GAIN_POWER, MEMORY = 6, 0.9
 """Kinds of move share the trials by this power of their gains, which fade by this a turn."""
 SHORTEST_TURN, LONGEST_TURN = 4, 2_000
 """In trials. Turns lengthen as it goes, since each costs a return to Python."""
-DOUBT = 0.02, 5
+PRIOR_GAIN, PRIOR_TRIALS = 0.02, 5
 """A kind of move starts with this share of the best gain, as if from so many trials."""
+GROWING_CYCLES = 40
+"""Later cycles keep their length, so that a long run goes on trying other heats."""
+PATIENCE_A_VARIABLE = 20
+"""Caps its patience where a variable has many neighbours, as in a long order."""
+TURN_A_VARIABLE, USUAL_TURN, LENGTHENING = 3, 32, 50
+"""A turn has so many trials a variable, or if that is more, the usual number and one more for each
+so many spent. Longer turns take less time, and hold up the other searches for longer.
+"""
+FIRST_TURN = 20
+"""The most trials in the first turn, before it has shown any gain."""
 
 
 class Annealing(Search):
@@ -60,7 +74,7 @@ class Annealing(Search):
         self.parts = {i: part for i, part in enumerate(layout.parts) if part is not layout.numbers}
         self.neighbours = sum(part.neighbours for part in self.parts.values())
         self.variables = sum(len(part.columns) for part in self.parts.values())
-        self.patience = min(self.neighbours, 20 * self.variables)
+        self.patience = min(self.neighbours, PATIENCE_A_VARIABLE * self.variables)
         self.moves: dict[int, Moves] = {}
         self._lanes: dict[int, np.ndarray] = {}
         self.row, self.cost = np.empty(0), math.inf
@@ -71,7 +85,7 @@ class Annealing(Search):
     def claim(self) -> float:
         started = effort(self.context) >= lead(self.context, self.layout) / 2
         stuck = self.context.record.counts.infeasible > self.context.record.counts.issued + 2
-        # Beside numbers, the few choices that there are may all be known.
+        # Beside numbers there may be few discrete rows, so its claim falls while it repeats them.
         share = (1 - self.layout.numeric_share) / (self._unrest if self.layout.numbers else 1)
         return share * bool((started or stuck) and has_start(self.context))
 
@@ -94,9 +108,9 @@ class Annealing(Search):
     def _schedule(self) -> Iterator[tuple[float, float] | None]:
         """For each turn, where its cycle starts and how far that has cooled; or None for greed."""
         counts = self.context.record.counts
-        yield from self._greed(GREED * FIRST_CYCLE * self.variables)
+        yield from self._greed(GREEDY_SHARE * FIRST_CYCLE * self.variables)
         for cycle in itertools.count():
-            length = FIRST_CYCLE * self.variables * GROWTH ** min(cycle, 40)
+            length = FIRST_CYCLE * self.variables * GROWTH ** min(cycle, GROWING_CYCLES)
             left = evaluations_left(self.context)
             heat = LEAST_HEAT * (MOST_HEAT / LEAST_HEAT) ** (
                 cycle * GOLDEN % 1 * min(cycle / WARM_UP, 1)
@@ -108,13 +122,13 @@ class Annealing(Search):
                     break
                 yield heat, done
             yield None
-            yield from self._greed(GREED * length)
+            yield from self._greed(GREEDY_SHARE * length)
 
     def _greed(self, patience: float) -> Iterator[None]:
         """From the run's best, accept no loss, until that has long brought nothing."""
         start = gained_at = self.spent
         self.cost, self._unrest = math.inf, 1.0
-        while self.spent - gained_at < max(patience, GREED * (gained_at - start)):
+        while self.spent - gained_at < max(patience, GREEDY_SHARE * (gained_at - start)):
             found = best_so_far(self.context)
             if found[1] < self.cost or not len(self.row):
                 self.row, self.cost = found
@@ -133,7 +147,11 @@ class Annealing(Search):
             cold = COLD / part.neighbours
             hot = max(heat[0] / math.sqrt(part.neighbours), 2 * cold)
             uphill = max(hot * (cold / hot) ** heat[1], cold * self._unrest)
-        trials = min(max(3 * width, 32 + self.spent / 50), 20 + self.spent / 2, LONGEST_TURN)
+        trials = min(
+            max(TURN_A_VARIABLE * width, USUAL_TURN + self.spent / LENGTHENING),
+            FIRST_TURN + self.spent / 2,
+            LONGEST_TURN,
+        )
         trials = min(trials, 2 * width) if context.noisy else trials / len(self.parts)
         lanes["left"], lanes["cost"] = max(SHORTEST_TURN, trials // len(lanes)), self.cost
         cells = self.row[part.columns].astype(part.space.dtype)
@@ -173,7 +191,7 @@ def _share_kinds(moves: Moves, lanes: np.ndarray) -> None:
     """By each kind's gain for a trial. Only a turn that gains fades the older ones."""
     kinds, least = len(moves.shares), np.array(moves.least_shares)
     gained, tried = (lanes[name][:, :kinds].mean(axis=0) for name in ("gained", "tried"))
-    rates = ((gained / gained.max() + DOUBT[0]) / (tried + DOUBT[1])) ** SHARPNESS
+    rates = ((gained / gained.max() + PRIOR_GAIN) / (tried + PRIOR_TRIALS)) ** GAIN_POWER
     moves.shares[:] = least + (1 - least.sum()) * rates / rates.sum()
     lanes["gained"] *= MEMORY
     lanes["tried"] *= MEMORY

@@ -9,6 +9,9 @@ import numpy as np
 from estima.run.context import Context
 from estima.spaces import Box, Choice, Named, Permutation, Space, Subset
 
+BATCH_ROWS, BATCH_CELLS = 4_096, 2**24
+"""The most rows, and values, that are built at once; they bound only the memory."""
+
 
 def until_enumerated(context: Context, sweeps: Iterator[Any]) -> Iterator[Any]:
     """The sweeps, and then every row; again, if a trial is dropped meanwhile."""
@@ -26,7 +29,7 @@ def until_enumerated(context: Context, sweeps: Iterator[Any]) -> Iterator[Any]:
 
 
 def every_row(space: Space) -> Iterator[np.ndarray]:
-    size, count = int(space.size), max(1, min(4096, 2**24 // space.width))
+    size, count = int(space.size), max(1, min(BATCH_ROWS, BATCH_CELLS // space.width))
     for start in range(0, size, count):
         rows = _numbered(space, np.arange(start, min(start + count, size)))
         yield rows.astype(space.dtype)

@@ -10,6 +10,16 @@ NEGLIGIBLE = 1e-4
 """An interaction this small, relative to the effect of one change, is taken for rounding."""
 EXACT = 1e-7
 """The same for a fitted scale or a dense sum, either of which can imitate a smooth curve."""
+LEAST_ROUNDING = 1e-9
+"""Relative to the effect of one change: room for the error that adding many terms builds up."""
+MOST_DECIMALS = 12
+"""Costs with more decimal places count as not rounded."""
+LEAST_BEND, MOST_BEND, BISECTIONS = -31.0, 33.5, 56
+"""The exponents that are searched, and enough halvings for a double's digits. The range is
+lopsided, so that bisection does not land on 0, by which the scales divide.
+"""
+NO_BEND = 1e-30
+"""Stands for an exponent of 0, and gives the scale's limit there."""
 
 Scale = Callable[[np.ndarray], np.ndarray]
 
@@ -57,14 +67,18 @@ def _rounding(values: np.ndarray, negligible: float) -> float | None:
     if 2 * len(small) < len(sizes):
         return None
     steps = [step for step in _grid_steps(flat) if step <= negligible * effect]
-    return float(max(small.max(), 1e-9 * effect, np.spacing(np.abs(flat).max()), *steps))
+    return float(max(small.max(), LEAST_ROUNDING * effect, np.spacing(np.abs(flat).max()), *steps))
 
 
 def _grid_steps(costs: np.ndarray) -> list[float]:
     """To what the costs seem rounded. Few distinct costs can hide that from their differences."""
     if (costs == costs.round()).all():
         return []
-    steps = [10.0**-places for places in range(1, 13) if (costs == costs.round(places)).all()][:1]
+    steps = [
+        10.0**-places
+        for places in range(1, MOST_DECIMALS + 1)
+        if (costs == costs.round(places)).all()
+    ][:1]
     if (costs == (singles := costs.astype(np.float32))).all():
         steps.append(float(np.spacing(np.abs(singles).max())))
     return steps
@@ -83,16 +97,16 @@ def _exponential(
 def _fitted(family: Callable[..., np.ndarray], squares: np.ndarray) -> Scale:
     """Bisect for the bend that makes each pair additive, and take the median."""
     scale = functools.partial(family, centre=squares[0, 0, 0], spread=np.ptp(squares))
-    low, high = np.full(len(squares), -31.0), np.full(len(squares), 33.5)
+    low, high = np.full(len(squares), LEAST_BEND), np.full(len(squares), MOST_BEND)
 
     def sign(bends: np.ndarray) -> np.ndarray:
         return np.sign(_interaction(scale(squares, bend=bends[:, None, None])))
 
     at_low = sign(low)
     crosses = at_low * sign(high) < 0
-    for _ in range(56):
+    for _ in range(BISECTIONS):
         middle = (low + high) / 2
         same = sign(middle) == at_low
         low, high = np.where(same, middle, low), np.where(same, high, middle)
     bend = np.median(low[crosses]) if crosses.any() else np.nan
-    return functools.partial(scale, bend=bend or 1e-30)
+    return functools.partial(scale, bend=bend or NO_BEND)

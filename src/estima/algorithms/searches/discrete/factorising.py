@@ -19,6 +19,7 @@ from estima.sweeps.climb import Climb
 from estima.sweeps.lockstep import Routine, lockstep
 
 CUBES = 10
+"""The test for a sum tries so many triples of changes, at eight rows each."""
 FIRST_PASS, PROMISING, COSTLY, UNLIKELY = 1e3, 200.0, 0.2, 0.02
 """Claims: all evaluations, nearly all, a fair share, and a trickle."""
 CHEAP_SEARCH, LONG_SEARCH = 3.5, 6.0
@@ -29,6 +30,19 @@ HIGH_ORDER = 7
 DENSE = 2.5
 """Where probes of so few changes fail, only a sum of pairs can be learned."""
 IDLE_SOLVES = 12
+"""After so many rounds of the solver without a gain, its claim falls to `IDLE_CLAIM` over their
+number.
+"""
+IDLE_CLAIM = 0.01
+"""Solving costs few evaluations but much time, so the other searches get thousands in between."""
+CHANGES_A_TURN = 256
+"""About so many single changes are measured before another search may have a turn."""
+SOLVING_GROWTH = 1.5
+"""The sum is solved again whenever the turns have grown by this factor, which bounds the time."""
+SMOOTHING_TURNS = 3
+"""The size of the probes is averaged over about so many turns."""
+STEEPNESS = 32
+"""Makes the claim almost a step, from `PROMISING` to `COSTLY`, where the search becomes long."""
 
 
 class Factorising(OnChoices):
@@ -93,7 +107,7 @@ class Factorising(OnChoices):
         if not (prober := self.prober):
             return
         n = context.space.width
-        step = max(1, 256 * n // changes)
+        step = max(1, CHANGES_A_TURN * n // changes)
         for start in range(0, n, step):
             yield [prober.measure([(variable,) for variable in range(n)[start : start + step]])]
         turns = solve_at = 0
@@ -102,7 +116,7 @@ class Factorising(OnChoices):
             yield [prober.recall(context.prior.groups, context.lanes)]
         while not prober.failed:
             if turns >= solve_at or prober.finished:
-                solve_at = int(1.5 * turns) + 1
+                solve_at = int(SOLVING_GROWTH * turns) + 1
                 yield [self._optimise(prober)]
                 if prober.finished:
                     break
@@ -116,7 +130,7 @@ class Factorising(OnChoices):
     def _worth(self, prober: Prober) -> float:
         """Its claim, by what the whole search now seems to cost."""
         n, pairs = len(self.columns), sum(map(len, prober.neighbours.values())) / 2
-        self._probe_size += (min(prober.probe_size, n) - self._probe_size) / 3
+        self._probe_size += (min(prober.probe_size, n) - self._probe_size) / SMOOTHING_TURNS
         # Probes of this size fail half of the time, which tells how many pairs are missing.
         missing = math.log(2) * (n / self._probe_size) ** 2
         rest = missing * max(self.spent - 2 * self.changes, 0) / (pairs + 1)
@@ -124,7 +138,7 @@ class Factorising(OnChoices):
         if endless or rest > evaluations_left(self.context):
             return UNLIKELY
         overrun = (self.spent + rest) / (LONG_SEARCH * self.changes * math.log(self.changes + 1))
-        return max(COSTLY, PROMISING / (1 + min(overrun, 2) ** 32))
+        return max(COSTLY, PROMISING / (1 + min(overrun, 2) ** STEEPNESS))
 
     def _solve_on(self) -> Iterator[list[Routine]]:
         """A wide sum is not solved at once, and more work on it costs almost no evaluations."""
@@ -133,8 +147,8 @@ class Factorising(OnChoices):
             before = self.cost
             yield [_evaluate(self._solver.improve())]
             idle = idle + 1 if self.cost == before else 0
-            if idle >= IDLE_SOLVES:  # it does cost time, so thousands of evaluations pass between
-                self.weight = 0.01 / idle
+            if idle >= IDLE_SOLVES:
+                self.weight = IDLE_CLAIM / idle
 
     def _test_additivity(self) -> Routine[None]:
         space, rng, reference = self.inner.space, self.context.rng, self.cells

@@ -15,6 +15,9 @@ from estima.run.context import Context
 from estima.sweeps.batch import Batch
 from estima.sweeps.embedded import embedded
 
+PATIENT_PASSES = 3
+"""Its patience, in passes over all single changes."""
+
 
 class OnChoices(Search):
     """It works in `inner`, whose space has only the choices.
@@ -35,7 +38,7 @@ class OnChoices(Search):
         self.alone = len(self.columns) == context.space.width
         self.inner = replace(context, space=layout.choices.space, inbox=[])
         self.inner.prior = context.prior if self.alone else None
-        self.patience = 3 * self.changes
+        self.patience = PATIENT_PASSES * self.changes
         self.cells, self.cost = np.empty(0), math.inf
         """The best choices beside the held rest, whoever found them."""
         self._held = np.empty(0)
@@ -58,7 +61,7 @@ class OnChoices(Search):
     def turn(self) -> Iterator[Sweep]:
         found = best_so_far(self.context)
         self._held = self._held if len(self._held) else found[0]
-        if self._has_our_rest(found[0]):
+        if self._matches_held(found[0]):
             self.offer(
                 found[0][None, self.columns].astype(self.inner.space.dtype), np.array(found[1:])
             )
@@ -67,9 +70,9 @@ class OnChoices(Search):
             yield from embedded(sweep, self.columns, self._held)
             if isinstance(sweep, Batch):
                 self.offer(*sweep)
-        if self.cost < before and not self._has_our_rest(row := found[0]):
-            row[self.columns] = self.cells  # the rest has improved meanwhile
+        if self.cost < before and not self._matches_held(row := found[0]):
+            row[self.columns] = self.cells  # try them beside the newer, better other variables
             yield Batch.of(row[None])
 
-    def _has_our_rest(self, row: np.ndarray) -> bool:
+    def _matches_held(self, row: np.ndarray) -> bool:
         return self.alone or not np.delete(row != self._held, self.columns).any()

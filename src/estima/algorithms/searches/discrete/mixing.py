@@ -14,10 +14,13 @@ from estima.parts.layout import Layout
 from estima.run.context import Context
 
 TURNS_BETWEEN_ADOPTIONS = 8
+"""So often, it takes in a better row from another search. More often would cost diversity."""
 HIERARCHY, USUAL, BESIDE_A_SUM = 50.0, 2.0, 0.1
 """Claims, by what factorising has found: where that works, it finds the groups sooner."""
-CLIMBS = 250
-"""It has a full claim with the budget for so many climbs, and none with a fifth of that."""
+CLIMBS, LEAST_AFFORDABLE = 250, 0.2
+"""It has a full claim with the budget for so many climbs, and none below this share of that."""
+PATIENT_PASSES = 20
+"""Its patience, in passes over all single changes: each newcomer takes at least one."""
 
 
 class Mixing(OnChoices):
@@ -28,7 +31,7 @@ class Mixing(OnChoices):
         self._factorising = factorising
         self.pyramid = Pyramid(self.inner, wary=True)
         self._own_best, self._turns = math.inf, 0
-        self.patience = 20 * self.changes
+        self.patience = PATIENT_PASSES * self.changes
 
     def claim(self) -> float:
         if self._factorising.found_a_hierarchy:
@@ -36,7 +39,7 @@ class Mixing(OnChoices):
         affordable = (self.spent + evaluations_left(self.context)) / (CLIMBS * self.changes)
         return (
             min(affordable, 1) ** 2
-            * (affordable > 0.2 and self.due)
+            * (affordable > LEAST_AFFORDABLE and self.due)
             * (BESIDE_A_SUM if self._factorising.under_way else USUAL)
         )
 

@@ -23,8 +23,22 @@ CLEAN_PROBES = 12
 """So many large probes in a row must be predicted rightly for the polynomial to count as whole."""
 MOST_FUTILE = 100
 """After so many bisections in a row without a new term, the errors are not missing terms."""
-FIRST_CREDIT = 25.0
-"""Evaluations to risk on an earlier run's groups. Those spent on real ones come back threefold."""
+FIRST_CREDIT, REPAYMENT = 25.0, 3
+"""Evaluations to risk on an earlier run's groups. Those spent on real ones are repaid so many
+times.
+"""
+FIRST_PROBE, SMALLEST_PROBE = 4.0, 2.0
+"""Changes in a random probe. Fewer than two cannot show an interaction."""
+SHRINKING, GROWTH = 0.85, 1.2
+"""Of a probe, after a wrong and a right prediction. They balance where about half are wrong."""
+ASSUMED_TERMS = 3
+"""Direct tests of each order start with the credit of so many terms, so that they get a trial."""
+USUAL_ORDER = 0.25
+"""Where more than this share of terms had as many variables as are found, it first tests whether
+the term is complete.
+"""
+UNMEASURED_ORDER = 12
+"""So many changes exceed `MOST_TABLE` even as bits, so they need no look-up."""
 
 Scope = tuple[int, ...]
 
@@ -44,7 +58,7 @@ class Prober:
         self.guess_costs: Counter[int] = Counter()
         self.guess_gains: Counter[int] = Counter()
         self.orders: Counter[int] = Counter()
-        self.probe_size = 4.0
+        self.probe_size = FIRST_PROBE
         self.leads: list[tuple[np.ndarray, float]] = []
         """Rows where the polynomial was wrong, and may still be; the smallest come last."""
 
@@ -75,7 +89,9 @@ class Prober:
         row[variables] = (reference[variables] + shifts) % counts[variables]
         wrong = yield from self.explain(row)
         # Probes that fail about half of the time tell the most.
-        self.probe_size = min(max(2.0, self.probe_size * (0.85 if wrong else 1.2)), 2 * n)
+        self.probe_size = min(
+            max(SMALLEST_PROBE, self.probe_size * (SHRINKING if wrong else GROWTH)), 2 * n
+        )
         self.clean += large and not wrong
 
     def recall(self, scopes: list[Scope], lanes: int) -> Routine[None]:
@@ -88,7 +104,7 @@ class Prober:
                 return
             evaluations, _ = yield from self.measure(chosen := scopes[start : start + lanes])
             real = sum(self.neighbours[first].issuperset(rest) for first, *rest in chosen)
-            credit += evaluations * (3 * real / len(chosen) - 1)
+            credit += evaluations * (REPAYMENT * real / len(chosen) - 1)
 
     def explain(self, row: np.ndarray) -> Routine[bool]:
         """Evaluate a row; if the polynomial is wrong there, learn a term that it lacks."""
@@ -105,11 +121,11 @@ class Prober:
         # The polynomial stays wrong for found + pool; seek the shortest such prefix of the pool.
         while pool and not self._too_large(self._scope(found)):
             low, high = 0, len(pool)
-            usually_done = 4 * self.orders[len(found)] > self.orders.total()
+            usually_done = self.orders[len(found)] > USUAL_ORDER * self.orders.total()
             while low < high:
                 middle = 0 if low == 0 and (len(found) < 2 or usually_done) else (low + high) // 2
                 changes = found + pool[:middle]
-                known = len(changes) < 12 and self._scope(changes) in self.measured
+                known = len(changes) < UNMEASURED_ORDER and self._scope(changes) in self.measured
                 if not known and (yield from self._is_wrong(self.polynomial.row(changes))):
                     high = middle
                 else:
@@ -158,7 +174,7 @@ class Prober:
             self.guesses.extend(tuple(sorted((*scope, other))) for other in sorted(common))
 
     def _pays(self, order: int) -> bool:
-        return self.guess_gains[order] + 3 > WORTHWHILE * self.guess_costs[order]
+        return self.guess_gains[order] + ASSUMED_TERMS > WORTHWHILE * self.guess_costs[order]
 
     def _is_wrong(self, row: np.ndarray) -> Routine[bool]:
         self.probes += 1

@@ -16,21 +16,41 @@ from estima.run.record import Known
 from estima.surrogates.floats import TINY
 
 WINDOW, NUMERIC_WINDOW, NOISY_WINDOW, WIDEST_WINDOW = 150, 100, 200, 400
-"""Trials in a fit, whose time grows with the cube of that. Wide batches get four rounds' worth."""
+"""The most trials in a fit, whose time grows with their cube."""
 POOL, NUMERIC_POOL, RECALLED = 128, 200, 8
 """Candidates in one round of the climb; and how many more a prior gives."""
 CURIOSITY, FRONT_CURIOSITY = 3.5, 0.6
-"""Deviations of optimism. On a discrete space, it falls to half by the end of the budget."""
+"""The standard deviations by which a prediction is lowered, as in a lower confidence bound. With
+one objective, it falls to half by the end of the budget.
+"""
 CELLS_IN_A_RADIUS = 100
+"""Trials that are nearer than the trust region's radius over this are merged for a fit."""
 WALK_STEPS = 10
+"""Rounds of random moves towards feasibility, where no candidate is feasible."""
 UNUSED_REACH = 0.25
-"""What the trust region has learned says nothing about the numbers of another branch."""
+"""How far the numbers of another branch may move: the trust region says nothing of them."""
 EVEN_POOL = 30
 """Random trials are picked from so many more samples, to cover all choices evenly."""
 SCATTERED, SCATTERED_SHARE, DISCRETE_SCATTERED = 10, 0.2, 5
-"""Random trials before a descent among numbers, at most this share of the budget; and else."""
+"""Random trials before a descent: among numbers, but at most this share of the budget; and on a
+discrete space.
+"""
 SPREAD = 0.5
-"""The first of them keep to this middle part of each range."""
+"""The first random trials keep to this middle part of each range."""
+FEWEST_TRIALS = 3
+"""Fewer values than this are too few for a model."""
+BEST_PART = 10
+"""A favourite is judged by the mean cost of the best tenth of its window."""
+BATCHES_IN_A_WINDOW = 4
+"""For wide batches, the window grows to hold so many."""
+IDEAL_MARGIN = 0.01
+"""Chebyshev distances are from so far beyond the best of each objective, so that none is 0."""
+CANDIDATES_A_ROW, ROWS_A_LEADER, ROUND_BASE = 3, 16, 8
+"""A wide batch gets so many candidates for each row, one more leader for so many rows, and one more
+round for each such factor in its size. More of each takes more time.
+"""
+SPARE_SAMPLES = 4
+"""Drawn besides, since some random samples are known or infeasible."""
 
 
 class Guide:
@@ -38,7 +58,7 @@ class Guide:
         self.context, self.layout, self.rng = context, layout, rng
         numeric = layout.mostly_numbers
         scattered = (
-            max(3, int(min(SCATTERED, context.budget * SCATTERED_SHARE + 1)))
+            max(FEWEST_TRIALS, int(min(SCATTERED, context.budget * SCATTERED_SHARE + 1)))
             if numeric
             else DISCRETE_SCATTERED
         )
@@ -74,7 +94,7 @@ class Guide:
         """The trials that the model takes for the best, once their noise is smoothed away."""
         known = self.context.record.known()
         feasible = np.flatnonzero(np.isfinite(known.costs[:, 0]) & (known.violations == 0))
-        if len(feasible) < 3:
+        if len(feasible) < FEWEST_TRIALS:
             return known.rows[:0]
         # Luck gives the best draw, so a second look is centred on the first look's favourite.
         recent = feasible[-max(NOISY_WINDOW, len(feasible) // 2) :]
@@ -88,7 +108,7 @@ class Guide:
                 window_of(known, anchor, WIDEST_WINDOW, self.layout, process, None)
             )
             means = np.where(trials.violations == 0, process.fitted[:, 0], np.inf)
-            nearby = means.argsort()[: max(3, len(means) // 10)]
+            nearby = means.argsort()[: max(FEWEST_TRIALS, len(means) // BEST_PART)]
             shares = trials.costs[nearby, 0] / len(nearby)  # their sum could overflow
             found[int(trials.order[means.argmin()])] = float(shares.sum())
         return known.rows[np.searchsorted(known.order, sorted(found, key=found.__getitem__))]
@@ -105,7 +125,7 @@ class Guide:
         size = (
             NOISY_WINDOW if context.noisy else NUMERIC_WINDOW if layout.mostly_numbers else WINDOW
         )
-        size = max(size, min(4 * context.wanted, WIDEST_WINDOW))
+        size = max(size, min(BATCHES_IN_A_WINDOW * context.wanted, WIDEST_WINDOW))
         cell = None if context.noisy else region.radius / CELLS_IN_A_RADIUS
         window = window_of(known, anchor, size, layout, self.outlook.objective, cell)
         valued = np.isfinite(window.costs).all(axis=1)
@@ -126,7 +146,7 @@ class Guide:
         gaps = costs - costs.min(axis=0)
         gaps /= np.maximum(gaps[gaps.argmin(axis=0)].max(axis=0), TINY)
         weights = self.rng.dirichlet(np.ones(costs.shape[1]))
-        return int(best[((gaps + 0.01) * weights).max(axis=1).argmin()])
+        return int(best[((gaps + IDEAL_MARGIN) * weights).max(axis=1).argmin()])
 
     def _promising(self, window: Window, count: int) -> np.ndarray:
         context, layout, outlook, rng = self.context, self.layout, self.outlook, self.rng
@@ -138,8 +158,8 @@ class Guide:
         if context.prior:  # they cost nothing unless the model favours them
             pool = layout.samples(context.prior.draw(RECALLED, rng))
         smooth = layout.numbers and trials.costs.shape[1] == 1
-        size = max(NUMERIC_POOL if layout.mostly_numbers else POOL, 3 * count)
-        rounds = 1 if smooth and layout.mostly_numbers else 2 + int(math.log(count, 8))
+        size = max(NUMERIC_POOL if layout.mostly_numbers else POOL, CANDIDATES_A_ROW * count)
+        rounds = 1 if smooth and layout.mostly_numbers else 2 + int(math.log(count, ROUND_BASE))
         leaders = centre[None]
         for turn in range(rounds):
             moved = [
@@ -154,7 +174,10 @@ class Guide:
             pool = layout.settled(pool)
             chosen = pool[outlook.choose(pool, count, self.sieve.test(layout.rows(pool)))]
             if turn < rounds - 1:
-                pool, leaders = chosen, chosen[: 1 + count // 16] if len(chosen) else leaders
+                pool, leaders = (
+                    chosen,
+                    chosen[: 1 + count // ROWS_A_LEADER] if len(chosen) else leaders,
+                )
         return self._polished(chosen, centre, count) if smooth else chosen
 
     def _centre(self, trials: Window) -> np.ndarray:
@@ -174,7 +197,7 @@ class Guide:
             outlook.curiosity = 0 if layout.mostly_numbers else CURIOSITY * (1 - done / 2)
         centre, unused = self._with_other_branches(trials, place)
         if numbers := layout.numbers:
-            # Noise hides short steps. Variables that matter less may go further.
+            # Noise hides short steps. A variable reaches by the root of its length scale.
             blur = math.sqrt(outlook.objective.noise) * outlook.objective.sizes[0]
             radius = max(region.radius, min(blur, FIRST_RADIUS) / 2)
             radius = FIRST_RADIUS if fitted.shape[1] > 1 else radius
@@ -248,7 +271,7 @@ class Guide:
         """Random samples, moved to where the constraints hold."""
         context, layout, rng = self.context, self.layout, self.rng
         evenly = layout.choices and layout.mostly_numbers
-        samples = layout.uniform(2 * count + (EVEN_POOL if evenly else 4), rng)
+        samples = layout.uniform(2 * count + (EVEN_POOL if evenly else SPARE_SAMPLES), rng)
         samples = self._evenly(samples, count) if evenly else samples
         issued = context.record.counts.issued
         if layout.numbers and issued < self.region.scattered and not context.record.counts.failures:

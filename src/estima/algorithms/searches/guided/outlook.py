@@ -8,18 +8,34 @@ import numpy as np
 
 from estima.parts.layout import Layout
 from estima.parts.process import objective_process, prior_for
-from estima.surrogates.gaussian_process import FIRST_VIEW, Belief, Process
+from estima.surrogates.gaussian_process import (
+    FIRST_VIEW,
+    LEAST_NOISE,
+    LEAST_VARIANCE,
+    Belief,
+    Process,
+)
 from estima.surrogates.warps import Warps, constraint_warps, cost_warps, unwarped
 
 FIRST_STEPS = 15
-"""Up the likelihood, in the first fit to numbers."""
+"""Further steps up the likelihood, in the first fit to numbers."""
 
 LATEST, WARINESS = 8, 6
 """If so many trials in a row have failed, a failure weighs so much more than a success."""
-AVERSION = 20
-"""A power for the chance of a value. Failed places never stop looking new, and so promising."""
-PLAINNESS = 0.2
+FAILURE_AVERSION = 20
+"""The chance of not failing counts to this power. Places that fail give the objective's model no
+values, so they would otherwise stay uncertain, and look promising.
+"""
+WARP_PENALTY = 0.2
 """On a discrete space, by how much a warp must raise the log-likelihood of each trial."""
+CONSTRAINT_TREND, CONSTRAINT_NOISE = Belief(5, 1.5), Belief(-14, 2)
+"""Constraints are often sums, and must be known far more exactly than the costs."""
+FAILURE_NOISE = Belief(-4, 2)
+"""A smooth process can fit the step from success to failure only with some noise."""
+LEAST_SCORE, MOST_SCORE = -1e4, 25
+"""In deviations. Below, `1 + score * mills` loses its digits; above, `erfcx` nears overflow."""
+LIKELY = math.log(0.5)
+"""A pending sample with a greater log chance of being feasible counts as a value to beat."""
 
 
 class Window(NamedTuple):
@@ -40,25 +56,23 @@ def log_improvement(gain: np.ndarray, deviation: np.ndarray) -> tuple[np.ndarray
     """Log expected improvement (Ament and others, 2023), less a constant; and its derivatives."""
     from scipy.special import erfcx
 
-    score = np.minimum(np.maximum(gain / deviation, -1e4), 25)
+    score = np.minimum(np.maximum(gain / deviation, LEAST_SCORE), MOST_SCORE)
     mills = math.sqrt(math.pi / 2) * erfcx(-score / math.sqrt(2))
     scaled = deviation * (1 + score * mills)
     return np.log(scaled) - score * score / 2, mills / scaled, 1 / scaled
 
 
 class Outlook:
-    """`curiosity` is how many deviations of optimism a sample gets; None for expected gain."""
+    """`curiosity` is the deviations in a lower confidence bound; at 0, it uses expected gain."""
 
     def __init__(self, layout: Layout, noisy: bool) -> None:
         self.layout, self.curiosity = layout, 0.0
         prior = prior_for(layout)
         self.objective = objective_process(layout, noisy)
-        # Constraints are often sums, and must be known far more exactly than the costs.
-        linear = Belief(5, 1.5)
         self._constraints = Process(
-            layout.views, prior._replace(noise=Belief(-14, 2), linear=linear)
+            layout.views, prior._replace(noise=CONSTRAINT_NOISE, linear=CONSTRAINT_TREND)
         )
-        self._failures = Process(layout.views, prior._replace(noise=Belief(-4, 2)))
+        self._failures = Process(layout.views, prior._replace(noise=FAILURE_NOISE))
         self.constraints: Process | None = None
         self.failures: Process | None = None
         self.to_beat = np.empty((0, 1))
@@ -88,7 +102,7 @@ class Outlook:
             )
         trials = window.only(valued)
         warps = cost_warps(trials.costs)
-        warps.log_slopes[0] += PLAINNESS * (1 - self.layout.numeric_share)
+        warps.log_slopes[0] += WARP_PENALTY * (1 - self.layout.numeric_share)
         fitted(self.objective, trials, warps)
         return trials
 
@@ -100,7 +114,7 @@ class Outlook:
     def expect(self, samples: np.ndarray) -> None:
         """These are being evaluated, so there is nothing more to learn or to gain near them."""
         means = self.objective.believe(samples)
-        self._raise_bar(means[self._log_chances(samples) > math.log(0.5)])
+        self._raise_bar(means[self._log_chances(samples) > LIKELY])
 
     def merits(self, samples: np.ndarray) -> np.ndarray:
         return self._merits(*self.objective.predict(samples)) + self._log_chances(samples)
@@ -108,7 +122,7 @@ class Outlook:
     def choose(self, samples: np.ndarray, count: int, allowed: Callable[[int], bool]) -> list[int]:
         """The indices of the best samples, each given that the earlier ones will be known."""
         means, covariance = self.objective.predict(samples, joint=count > 1)
-        variances = covariance.diagonal().clip(min=1e-12) if count > 1 else covariance
+        variances = covariance.diagonal().clip(min=LEAST_VARIANCE) if count > 1 else covariance
         chances, to_beat = self._log_chances(samples), self.to_beat
         explained, unseen, chosen = np.empty((count, len(samples))), np.ones(len(samples), bool), []
         for turn in range(count):
@@ -121,9 +135,11 @@ class Outlook:
             if len(chosen) in (turn, count):
                 break
             column = covariance[index] - explained[:turn, index] @ explained[:turn]
-            explained[turn] = column / math.sqrt(variances[index] + self.objective.noise + 1e-8)
-            variances = (variances - explained[turn] ** 2).clip(min=1e-12)
-            if chances[index] > math.log(0.5):
+            explained[turn] = column / math.sqrt(
+                variances[index] + self.objective.noise + LEAST_NOISE
+            )
+            variances = (variances - explained[turn] ** 2).clip(min=LEAST_VARIANCE)
+            if chances[index] > LIKELY:
                 self._raise_bar(means[[index]])
         self.to_beat = to_beat
         return chosen
@@ -148,7 +164,7 @@ class Outlook:
         from scipy.special import log_ndtr
 
         total = np.zeros(len(samples))
-        for process, power in ((self.constraints, 1), (self.failures, AVERSION)):
+        for process, power in ((self.constraints, 1), (self.failures, FAILURE_AVERSION)):
             if process:
                 means, variances = process.predict(samples)
                 doubts = np.sqrt(variances + process.noise)[:, None] * process.sizes

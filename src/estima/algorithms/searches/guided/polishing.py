@@ -14,10 +14,15 @@ from estima.spaces import Box
 from estima.surrogates.floats import TINY
 
 STEPS = 10
+"""Of the local optimiser. The model is only a guess, so its exact minimum is not worth the time."""
 MOST_CONSTRAINED = 120
 """Variables. A step of SLSQP takes time in proportion to their cube: seconds at a thousand."""
 MARGIN, CAUTION = 1e-6, 0.5
 """A constraint is aimed at from so far inside; a modelled one from so many deviations more."""
+WALL_MARGIN = MARGIN / 100
+"""For a constraint that can be asked, and so is known exactly."""
+LEAST_SIZE = 1e-12
+"""Keeps the scale of a variable above 0 where the region leaves it no room."""
 
 Smooth = Callable[[np.ndarray], tuple[Any, np.ndarray]]
 """Gives one or several values at the cells, and their slopes."""
@@ -47,7 +52,7 @@ def polished(
 
     def loss(cells: np.ndarray) -> tuple[float, np.ndarray]:
         mean, deviation, slope, doubt = (part[0] for part in objective(cells))
-        if walls or models or sums or not len(outlook.to_beat):  # a bound is gentler on SLSQP
+        if walls or models or sums or not len(outlook.to_beat):  # SLSQP prefers a confidence bound
             return mean - hope * deviation, slope - hope * doubt
         merit, by_gain, by_deviation = log_improvement(outlook.to_beat.item() - mean, deviation)
         return -float(merit), by_gain * slope - by_deviation * doubt
@@ -62,7 +67,7 @@ def polished(
             kept = ~plane.which if plane and len(plane.which) == len(amounts) else slice(None)
             lengths = np.linalg.norm(slopes[kept], axis=1)
             lengths[lengths == 0] = 1
-            parts.append((amounts[kept] / lengths + MARGIN / 100, slopes[kept] / lengths[:, None]))
+            parts.append((amounts[kept] / lengths + WALL_MARGIN, slopes[kept] / lengths[:, None]))
         return np.concatenate([part[0] for part in parts]), np.vstack([part[1] for part in parts])
 
     descend = functools.partial(
@@ -93,7 +98,7 @@ def _descend(
     """
     from scipy import optimize
 
-    sizes = (numbers.high - numbers.low)[free] / 2 + 1e-12
+    sizes = (numbers.high - numbers.low)[free] / 2 + LEAST_SIZE
 
     def cells(steps: np.ndarray) -> np.ndarray:
         moved = start.copy()

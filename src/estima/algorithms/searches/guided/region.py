@@ -20,6 +20,8 @@ FEWEST_VALUES = 3
 """Where most random trials fail, a descent begins with so many that did not."""
 NICHE_RADIUS, CLOSING = 0.08, 0.05
 """In a niche, a descent ends at this radius. Its gains count if they close so much of the gap."""
+FEWEST_FAILURES = 4
+"""The radius halves after so many trials without a gain, or more with many variables or lanes."""
 
 
 class Visit(NamedTuple):
@@ -86,7 +88,7 @@ class Region:
         visit = self._visit(known, place)
         if len(self.trail) >= self._needed:
             # One round of a batch is one failure, however wide it is.
-            shrinking = 0.5 ** (1 / max(4, self._variables / 2, lanes))
+            shrinking = 0.5 ** (1 / max(FEWEST_FAILURES, self._variables / 2, lanes))
             gained = self._is_gain(visit, self.best)
             if self.best and visit[:2] == self.best[:2] and self._restarts:
                 shrinking = PLATEAU ** (1 / lanes)

@@ -17,9 +17,11 @@ from estima.run.threads import ONE_THREAD
 from estima.spaces import Space
 
 FITS = 100
-"""Up to so many trials, each has a fit of its own. Then a fit serves one more for as many more."""
+"""Up to so many trials, the model is fitted for each. With every so many more, a fit serves one
+more trial.
+"""
 MOST_SERVED, HASTY = 64, 5_000
-"""Beyond this budget, fits thin out sooner."""
+"""The most trials that one fit serves, and the budget beyond which fits thin out sooner."""
 LEAD, WIDE = 1_000, 200
 """In a run of up to so many evaluations, on up to so many variables, it has the main claim."""
 FADING, LEAST_CLAIM = 30, 1e-9
@@ -28,6 +30,8 @@ FRUITLESS_TURN = 50
 """A turn that yields nothing to evaluate costs the time of so many evaluations."""
 STUCK_TURNS, MOST_BLIND = 20, 500
 """After so many turns in a row that bring nothing, up to so many uniform rows follow each."""
+LEAST_PATIENCE, PATIENT_VARIABLES = 10, 50
+"""Its patience is so many evaluations, and one more for each of up to so many variables."""
 
 
 def lead(context: Context, layout: Layout) -> float:
@@ -41,7 +45,10 @@ class Guiding(Search):
 
     def __init__(self, context: Context, layout: Layout) -> None:
         super().__init__(context)
-        self.layout, self.patience = layout, 10 + min(layout.variables, 50)
+        self.layout, self.patience = (
+            layout,
+            LEAST_PATIENCE + min(layout.variables, PATIENT_VARIABLES),
+        )
         rng, self._spare_rng = context.rng.spawn(2)
         self.guide = (
             Guide(context, layout, rng) if layout.parts and is_within_reach(layout) else None

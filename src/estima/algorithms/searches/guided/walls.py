@@ -14,6 +14,13 @@ DIFFERENCE, PROBE = 1e-7, 1e-3
 NEAR = 1e-6
 """From this distance on, a difference could straddle the kink of an equality."""
 NEWTON_STEPS, LAST_DIGIT_STEPS = 12, 20
+"""The most steps onto the constraints, and then to mend what rounding leaves broken."""
+FAR_OUTSIDE = 1e100
+"""The largest amount, small enough that the squares of its slopes fit a float."""
+OVERSTEP = 1e-9
+"""How far inside an inequality a step aims, so that rounding does not leave it outside."""
+PARALLEL = 1e-6
+"""Normals that differ by less count as one, since they come from differences."""
 
 
 class Plane(NamedTuple):
@@ -32,7 +39,7 @@ class Walls:
         amounts = [self._rules.amounts(row) for row in self._layout.rows(samples)]
         if len(set(map(len, amounts))) > 1:  # their number differs from point to point
             amounts = [np.array([violation_of(each)]) for each in amounts]
-        return np.nan_to_num(np.array(amounts), nan=1e100).clip(-1e100, 1e100)
+        return np.nan_to_num(np.array(amounts), nan=FAR_OUTSIDE).clip(-FAR_OUTSIDE, FAR_OUTSIDE)
 
     def linearised(self, sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The amounts and their slopes by the numbers, from calls at valid points only."""
@@ -118,7 +125,7 @@ class Walls:
             if turn > 1:  # steps that are shared among many variables round to nothing
                 free &= rng.permutation(len(free)) < len(active) + rng.integers(2)
             aims = np.where(
-                equality, amounts[active].clip(min=0), amounts[active] + 1e-9 * lengths[active]
+                equality, amounts[active].clip(min=0), amounts[active] + OVERSTEP * lengths[active]
             )
             sample[columns] += _least_step(sample[columns], signed, aims, free)
         return sample
@@ -132,7 +139,7 @@ def _least_step(
     slopes, amounts, step, free = slopes / lengths, amounts / lengths[:, 0], 0 * cells, free.copy()
     while free.any():
         step[free] = 0
-        step[free] = np.linalg.lstsq(slopes[:, free], -amounts - slopes @ step, rcond=1e-6)[0]
+        step[free] = np.linalg.lstsq(slopes[:, free], -amounts - slopes @ step, rcond=PARALLEL)[0]
         outside = free & (np.abs(cells + step - 0.5) > 0.5)
         step[outside], free[outside] = (cells + step)[outside].clip(0, 1) - cells[outside], False
         if not outside.any():

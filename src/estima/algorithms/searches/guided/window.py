@@ -71,10 +71,13 @@ def _merged(window: Window, layout: Layout, cell: float | None) -> Window:
     if layout.numbers and cell:
         columns = layout.numbers.columns
         coarse[:, columns] = np.rint((coarse[:, columns] - coarse[0, columns]) / cell)
+    # Irrational weights give different cells different sums, so one sort finds the twins.
     hashes = (coarse * np.sqrt(np.arange(np.pi, np.pi + coarse.shape[1] - 0.5))).sum(axis=1)
     hashes += np.where(np.isfinite(window.costs[:, 0]), window.violations > 0, 2) * math.e
     order = np.append(0, 1 + ranked(window.only(np.arange(1, len(hashes)))))
-    _, first, groups, draws = np.unique(hashes[order], True, True, True)
+    _, first, groups, draws = np.unique(
+        hashes[order], return_index=True, return_inverse=True, return_counts=True
+    )
     merged = window.only(order[first])
     if cell is None:
         totals = np.zeros(merged.costs.shape)

@@ -12,9 +12,22 @@ from estima.algorithms.searches.pareto.ranking import Ranked, bounded, spans
 from estima.run.context import Context
 from estima.sweeps.batch import Batch
 
-FEWEST, MOST = 16, 300
+FIRST_POPULATION, LARGEST_POPULATION = 16, 300
 """The population grows from one to the other as evaluations are spent."""
 MOST_REMEMBERED = 200_000
+"""Hashes of rows, kept to avoid proposing one twice."""
+SMALLEST_POPULATION = 4
+"""However wide the rows are."""
+GROWTH = 0.8
+"""The population gains so many times the root of the evaluations spent."""
+CONCENTRATION = 0.5
+"""Of the Dirichlet distribution of blends. Below 1, it favours the ends of the front."""
+MOST_PASSES = 4
+"""Of a climb over all variables. Each pass tries one other value of each."""
+STILL_FACTOR, STILL_SCALES = 1.5, 10
+"""A front stands still after this multiple of the evaluations up to its last change, and so many
+times the run's scale more. Less would restart sooner, and cut slow progress short.
+"""
 
 
 def evaluated(
@@ -30,8 +43,8 @@ def evaluated(
 def mixing(context: Context) -> Iterator[Sweep]:
     """Whenever the front stands still, a larger run starts afresh, and then the two are mixed."""
     space, seen = context.space, set[int]()
-    most = max(4, min(MOST, MOST_CELLS // space.width))
-    size = min(FEWEST, most)
+    most = max(SMALLEST_POPULATION, min(LARGEST_POPULATION, MOST_CELLS // space.width))
+    size = min(FIRST_POPULATION, most)
     first = yield from evaluated(space.sample(max(context.lanes, size), context.rng), context)
     seen.update(zlib.crc32(row.tobytes()) for row in first[0][:MOST_REMEMBERED])
     kept = yield from _run(context, Ranked.of(*first, size), most, seen)
@@ -54,11 +67,11 @@ def _climbed(context: Context, start: Ranked) -> Generator[Sweep, None, Ranked]:
     """
     rng, counts = context.rng, context.space.cardinalities
     rows, vectors, lanes = start.rows.copy(), start.vectors.copy(), np.arange(len(start.rows))
-    weights = rng.dirichlet(np.full(vectors.shape[1], 0.5), len(rows)) / spans(vectors)
+    weights = rng.dirichlet(np.full(vectors.shape[1], CONCENTRATION), len(rows)) / spans(vectors)
     weights /= weights.sum(axis=1, keepdims=True)
     orders = rng.permuted(np.tile(np.arange(len(counts)), (len(rows), 1)), axis=1)
     front = start
-    for _ in range(min(counts.max(), 4)):
+    for _ in range(min(counts.max(), MOST_PASSES)):
         for columns in orders.T:
             trials, shifts = rows.copy(), rng.integers(1, np.maximum(counts[columns], 2))
             trials[lanes, columns] = (rows[lanes, columns] + shifts) % counts[columns]
@@ -81,7 +94,7 @@ def _run(
     space, rng, least = context.space, context.rng, len(population.rows)
     model, spent, advanced = FrontMixture(space), 0, 0
     while not stands_still(spent, advanced, space.width + least):
-        size = min(most, max(least, FEWEST + int(0.8 * spent**0.5)))
+        size = min(most, max(least, FIRST_POPULATION + int(GROWTH * spent**0.5)))
         model.fit(population, rng)
         context.model = model
         count = max(context.lanes, size // 2)
@@ -99,7 +112,7 @@ def _run(
 
 def stands_still(spent: int, advanced: int, scale: int) -> bool:
     """Whether a run has gone on for long after the evaluation that last changed its front."""
-    return spent >= 1.5 * advanced + 10 * scale
+    return spent >= STILL_FACTOR * advanced + STILL_SCALES * scale
 
 
 def _unseen(rows: np.ndarray, seen: set[int], count: int) -> np.ndarray:

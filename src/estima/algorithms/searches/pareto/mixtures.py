@@ -12,11 +12,19 @@ from estima.algorithms.searches.pareto.ranking import Ranked
 from estima.models.discrete.linkage_tree import LinkageTree
 from estima.spaces import Named, Space
 
-CLUSTER = 20
+CLUSTER_SIZE = 20
 MEMORY = 0.9
 """How much of a move's record is left after a generation."""
 EVEN_SHARE = 0.2
 """The part of the samples that is shared evenly among the moves, however they have fared."""
+TRAIL_RATE = 0.2
+"""The trail closes this share of its gap to the mean in each generation."""
+TREE_PERIOD, VARIABLES_A_PERIOD = 2, 50
+"""Linkage is slow to learn, so a tree lasts so many generations, and one more for so many
+variables.
+"""
+LEAST_GAIN = 1e-3
+"""Keeps the shares defined while no move gains."""
 
 
 class FrontMixture:
@@ -45,12 +53,14 @@ class FrontMixture:
             part = pool.space
             pool.rows = part.to_model(population.rows[:, columns].astype(part.dtype))
             mean = pool.rows.mean(axis=0)
-            pool.trail = mean if pool.trail is None else pool.trail + 0.2 * (mean - pool.trail)
+            pool.trail = (
+                mean if pool.trail is None else pool.trail + TRAIL_RATE * (mean - pool.trail)
+            )
             if (
                 moves.MOVES.get(part.kind) is moves.CODES
                 and part.width <= moves.MOST_LINKED_VARIABLES
                 and part.cardinalities.max() <= moves.MOST_LINKED_CHOICES
-                and self._fits % (2 + part.width // 50) == 0
+                and self._fits % (TREE_PERIOD + part.width // VARIABLES_A_PERIOD) == 0
             ):
                 pool.tree = LinkageTree(conditional=False).fit(pool.rows, rng)
         self._fits += 1
@@ -61,12 +71,15 @@ class FrontMixture:
 
     def draw(self, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Rows of the space, and the move that made each."""
-        rates = (self._gains + 1e-3) / (self._uses + 1)
+        rates = (self._gains + LEAST_GAIN) / (self._uses + 1)
         shares = (1 - EVEN_SHARE) * rates / rates.sum() + EVEN_SHARE / len(rates)
         used = rng.choice(len(shares), count, p=shares)
         # The cube favours the first rows: the ends of the front, then those that fill it best.
         parents = (len(self.population.rows) * rng.random(count) ** 3).astype(np.intp)
-        rows, clusters = self.population.rows[parents], self.population.nearest(parents, CLUSTER)
+        rows, clusters = (
+            self.population.rows[parents],
+            self.population.nearest(parents, CLUSTER_SIZE),
+        )
         for number in np.unique(used):
             (index, move), lanes = self._moves[number], np.flatnonzero(used == number)
             pool = self._pools[index]

@@ -1,4 +1,8 @@
-"""Ways to draw a row near a parent, from what its cluster holds. All in model coordinates."""
+"""Ways to draw a row near a parent, from what its cluster holds. All in model coordinates.
+
+The numbers in a move bound the range from which it draws its step or its share of the variables.
+The ranges are wide, since `FrontMixture` learns which moves pay.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +14,9 @@ from estima.models.discrete.linkage_tree import LinkageTree
 from estima.spaces import Box, Space
 
 MOST_LINKED_VARIABLES, MOST_LINKED_CHOICES = 2_000, 64
+"""Beyond these, no linkage tree is learned: its time grows with the square of each."""
+NEAR_DONORS = 0.7
+"""The share of donors from a parent's own cluster. The others spread values along the front."""
 
 
 @dataclass
@@ -45,7 +52,7 @@ class Draw:
         count, size = self.clusters.shape
         near = self.clusters[self.lanes, self.rng.integers(size, size=count)]
         far = self.rng.integers(len(self.pool.rows), size=count)
-        return self.pool.rows[np.where(self.rng.random(count) < 0.7, near, far)]
+        return self.pool.rows[np.where(self.rng.random(count) < NEAR_DONORS, near, far)]
 
     def columns(self) -> np.ndarray:
         return self.rng.integers(self.rows.shape[1], size=len(self.rows))

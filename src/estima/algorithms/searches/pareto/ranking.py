@@ -7,9 +7,12 @@ import numpy as np
 from estima._core.kernel import kernel
 from estima.surrogates.floats import TINY
 
-LARGEST_COST = 1e300
+HUGE_COST = 1e300
+"""Stands for an infinite cost; the difference of two still fits a float."""
 MOST_SPREAD = 512
 """Rows of one rank that are put in order; the time is this times the rank's size."""
+FARTHEST = 1e6
+"""In ranges of the front. It keeps squared distances finite."""
 
 
 class Ranked(NamedTuple):
@@ -54,7 +57,7 @@ class Ranked(NamedTuple):
 
 def bounded(vectors: np.ndarray) -> np.ndarray:
     """Infinite costs become huge ones, which can be subtracted."""
-    return vectors.clip(-LARGEST_COST, LARGEST_COST)
+    return vectors.clip(-HUGE_COST, HUGE_COST)
 
 
 def spans(vectors: np.ndarray) -> np.ndarray:
@@ -65,7 +68,7 @@ def spans(vectors: np.ndarray) -> np.ndarray:
 
 
 def _usable(vectors: np.ndarray) -> np.ndarray:
-    return (np.abs(vectors) < LARGEST_COST).all(axis=1)
+    return (np.abs(vectors) < HUGE_COST).all(axis=1)
 
 
 def _scaled(vectors: np.ndarray, on_front: np.ndarray) -> np.ndarray:
@@ -75,7 +78,7 @@ def _scaled(vectors: np.ndarray, on_front: np.ndarray) -> np.ndarray:
     ranges = np.ptp(front, axis=0)
     if not ranges.all():
         ranges = np.where(ranges > 0, ranges, spans(vectors))
-    return (vectors - front.min(axis=0)).clip(-1e6 * ranges, 1e6 * ranges) / ranges
+    return (vectors - front.min(axis=0)).clip(-FARTHEST * ranges, FARTHEST * ranges) / ranges
 
 
 @kernel

@@ -18,6 +18,7 @@ from estima.run.context import Context
 from estima.spaces import Space
 
 MOST_CLUSTERS, SMALLEST_CLUSTER = 5, 10
+"""More clusters follow a bent front better, and leave each model fewer rows to learn from."""
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,17 @@ import numpy as np
 
 from estima.algorithms.portfolio import evaluations_left
 from estima.algorithms.searches.guided.search import Guiding
-from estima.algorithms.searches.real.explorer import FIRST_STEP, HOPELESS, Explorer
+from estima.algorithms.searches.real.explorer import (
+    FIRST_STEP,
+    HOPELESS,
+    ON_A_BOUND,
+    RESOLUTION,
+    Explorer,
+)
 from estima.algorithms.textbook.cmaes import largest_population
 from estima.models.real.covariance_adaptation import CovarianceAdaptation, default_population
 from estima.surrogates.floats import LARGEST_COST
-from estima.surrogates.quadratic import MOST_VARIABLES, Quadratic
+from estima.surrogates.quadratic import FEWEST_CHECKED, MOST_VARIABLES, Quadratic
 from estima.sweeps.lockstep import Routine
 
 TRUSTED = 0.85
@@ -25,16 +31,30 @@ LOCAL_SHARE = 0.15
 """The evaluations for small runs near the best point, as a share of those for wide runs."""
 WIDE = 3
 """How many times the usual population a wide run has."""
+EVALUATIONS_A_NUMBER, PATIENT_GENERATIONS = 30, 30
+"""What must be left of the budget for it to begin, and its patience."""
+LOCAL_DECADES = 0.5, 2
+"""A small run starts with a step that is shorter by a power of ten in this range."""
+FAILURES_A_REST = 3
+"""The surrogate rests one more generation for every so many in a row in which it saved nothing."""
+JUDGED_GENERATIONS = 10
+"""A run ends once its costs have hardly varied over so many generations."""
+FIRST_PART = 20
+"""A twentieth of a generation is evaluated before the surrogate is first checked."""
+CHECKED_A_MEASURED, MOST_CHECKED_SHARE = 1.2, 0.75
+"""The ranks are checked on the latest points: a few more than this generation has measured, up to
+this share of its size.
+"""
 
 
 class Adapting(Explorer):
     """Wide runs with a growing population, and small ones near the best point between them."""
 
-    integers, least_evaluations = True, 30
+    integers, least_evaluations = True, EVALUATIONS_A_NUMBER
 
     def __init__(self, guiding: Guiding) -> None:
         super().__init__(guiding)
-        self.patience = 30 * default_population(self.width)
+        self.patience = PATIENT_GENERATIONS * default_population(self.width)
 
     def plan(self) -> Routine[None]:
         small = max(default_population(self.width), self.lanes)
@@ -46,7 +66,9 @@ class Adapting(Explorer):
             until = self.spent + LOCAL_SHARE * (self.spent - before)
             while self.spent < until:
                 self.rebase()
-                steps = np.maximum(FIRST_STEP * 10 ** -self.rng.uniform(0.5, 2), self.steps() / 2)
+                steps = np.maximum(
+                    FIRST_STEP * 10 ** -self.rng.uniform(*LOCAL_DECADES), self.steps() / 2
+                )
                 yield from adapt(self, CovarianceAdaptation(self.point, steps, small))
             self.rebase()
             most = max(small, largest_population(small, self.width))
@@ -71,7 +93,7 @@ def adapt(explorer: Explorer, model: CovarianceAdaptation) -> Routine[float]:
         if surrogate and not rest:
             costs, measured = yield from _screen(surrogate, points, explorer.lanes)
             failures = failures + 1 if len(measured) == len(costs) else 0
-            rest, guess = min(failures // 3, LONGEST_REST), surrogate.minimum()
+            rest, guess = min(failures // FAILURES_A_REST, LONGEST_REST), surrogate.minimum()
         else:
             costs = measured = yield points
             if surrogate:
@@ -80,9 +102,9 @@ def adapt(explorer: Explorer, model: CovarianceAdaptation) -> Routine[float]:
         model.update(samples, costs)
         bests.append(float(measured.min()))
         best = min(best, bests[-1])
-        if len(bests) >= 10:
-            variation = max(*bests[-10:], float(measured.max())) - best
-            if variation < HOPELESS * (best - explorer.cost) or variation < 1e-13 * abs(best):
+        if len(bests) >= JUDGED_GENERATIONS:
+            variation = max(*bests[-JUDGED_GENERATIONS:], float(measured.max())) - best
+            if variation < HOPELESS * (best - explorer.cost) or variation < RESOLUTION * abs(best):
                 break
     yield from _touch_bounds(explorer)
     return best
@@ -99,14 +121,18 @@ def _screen(
     costs, waiting = np.empty(count), np.ones(count, bool)
     predicted, done = surrogate.predict(points), 0
     while True:
-        wanted = max(lanes, 1 + count // 20, done) if surrogate.fitted else count
+        wanted = max(lanes, 1 + count // FIRST_PART, done) if surrogate.fitted else count
         chosen = np.flatnonzero(waiting)
         chosen = chosen[predicted[chosen].argsort(kind="stable")]
         chosen = chosen[:wanted] if len(chosen) >= wanted + lanes else chosen
         costs[chosen] = yield points[chosen]
         waiting[chosen], done = False, done + len(chosen)
         surrogate.add(points[chosen[::-1]], costs[chosen[::-1]])
-        agreement = surrogate.fit(checked=max(15, min(int(1.2 * done), int(0.75 * count))))
+        agreement = surrogate.fit(
+            checked=max(
+                FEWEST_CHECKED, min(int(CHECKED_A_MEASURED * done), int(MOST_CHECKED_SHARE * count))
+            )
+        )
         if done == count:
             return costs, costs
         predicted = surrogate.predict(points)
@@ -117,6 +143,6 @@ def _screen(
 def _touch_bounds(explorer: Explorer) -> Routine[None]:
     """Try the best point with the variables that are almost on a bound exactly there."""
     point = explorer.point
-    touching = np.where(np.abs(point - 0.5) > 0.5 - 1e-6, point.round(), point)
+    touching = np.where(np.abs(point - 0.5) > 0.5 - ON_A_BOUND, point.round(), point)
     if (touching != point).any():
         yield touching[None]

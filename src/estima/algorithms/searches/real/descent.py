@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from estima._core.rounding import rounding_step
-from estima.algorithms.searches.real.explorer import Explorer, usable
+from estima.algorithms.searches.real.explorer import ON_A_BOUND, RESOLUTION, Explorer, usable
 from estima.surrogates.floats import LARGEST_COST, TINY
 from estima.sweeps.lockstep import Routine
 
@@ -14,6 +14,7 @@ MOST_VARIABLES = 2_000
 MARGIN = 0.04
 """How far from each bound `fold` bends."""
 OVERHANG = 1e-9
+"""How far `fold` aims beyond a bound, so that points very near it fall exactly on it."""
 FARTHEST, CLEAR = 0.003, 10
 """Central differences: the longest, and a multiple of what rounding could hide."""
 SLOW, SAME_VALLEY = 0.05, 0.01
@@ -21,7 +22,7 @@ SLOW, SAME_VALLEY = 0.05, 0.01
 BEND, ROUNDED_BEND = 0.05, 0.5
 """How far a second difference may go towards the first, for differences to be of use."""
 BOLD = 20
-"""The first step is aimed so many times the width of the cube."""
+"""The first direction is scaled to so many widths of the cube; the line search shortens it."""
 SHORT_STEP, LONG_STEP = 0.03, 4
 """A step this far from Newton's shows that the axes do not suit rounded differences."""
 MOST_PAIRED = 20
@@ -36,6 +37,27 @@ CORRECTED = 20
 """On rounded values, a difference that allows for the curvature may be so many times longer."""
 SHORTEST, USUAL, LONGEST = 1e-11, 1e-7, 3e-3
 """Differences in the unit cube. They are longer than usual only where the costs are rounded."""
+LEAST_STEPS, STEPS_A_NUMBER = 30, 8
+"""Together they bound one descent, since BFGS learns the curvature one direction a step."""
+FINEST = 8
+"""The first guess at the rounding comes from so many of the lowest costs."""
+DEEPEST, LAST_GAIN = 1e-17, 1000
+"""A descent is finished when its next step promises less than the resolution, and its last gained
+at most `LAST_GAIN` times that. Costs count as no smaller than `DEEPEST` times its whole gain, or
+one that nears 0 would never finish.
+"""
+LEAST_LEVEL, RIDGE, LEAST_PRECISION = 1e-9, 1e-7, 100
+"""For `covariance`: the least relative gain, the share of the trace that keeps it definite, and one
+over its largest variance.
+"""
+LINE_TRIALS, LONGEST_MOVE = 12, 0.5
+"""Of one line search: its evaluations, and how far in the cube any variable may go."""
+LEAST_RATIO, MOST_RATIO = 0.8, 1.25
+"""A step is taken if the foot of its parabola lies between these multiples of it."""
+SHRINKING, GROWTH = 0.1, 8
+"""Otherwise it changes by at most these factors, since the parabola may be far off."""
+LEAST_COSINE = 1e-8
+"""Between a step and its change of slope. BFGS needs it positive, or skips the update."""
 
 
 def fold(points: np.ndarray) -> np.ndarray:
@@ -55,7 +77,7 @@ def fold(points: np.ndarray) -> np.ndarray:
 
 def unfold(point: np.ndarray) -> np.ndarray:
     """The inverse of `fold`, but just off the bounds, where no slope could be seen."""
-    depth = np.minimum(point, 1 - point).clip(min=1e-6)
+    depth = np.minimum(point, 1 - point).clip(min=ON_A_BOUND)
     depth = np.where(depth < MARGIN, 2 * np.sqrt(MARGIN * depth) - MARGIN, depth)
     return np.where(point < 0.5, depth, 1 - depth)
 
@@ -84,7 +106,7 @@ class Descent:
         """The `interlude` runs once only the last digits are left to gain."""
         explorer, width = self.explorer, self.explorer.width
         trials = explorer.context.record.table.trials[: explorer.context.record.kept]
-        self._measure_rounding(np.sort(trials["cost"])[:8], explorer.cost)
+        self._measure_rounding(np.sort(trials["cost"])[:FINEST], explorer.cost)
         direction = explorer.rng.standard_normal(width) / math.sqrt(width)
         line = np.outer([0, 1, 2], self._longest * direction)
         self.cost, near, far = usable((yield fold(self.point + line))).tolist()
@@ -98,7 +120,7 @@ class Descent:
         scale = 1.0 if self._informed else math.sqrt(BOLD / steepness)
         self.axes, slope, costs = self.axes * scale, slope * scale, [self.cost]
         record = explorer.cost
-        for _ in range(30 + 8 * width):
+        for _ in range(LEAST_STEPS + STEPS_A_NUMBER * width):
             length = yield from self._step(slope)
             if not length:
                 return
@@ -128,19 +150,19 @@ class Descent:
                 return
             slope = self._learn(step, new_slope - slope, new_slope)
             resolution = max(
-                1e-13 * max(abs(self.cost), 1e-17 * (costs[0] - self.cost)), self._rounding
+                RESOLUTION * max(abs(self.cost), DEEPEST * (costs[0] - self.cost)), self._rounding
             )
-            self.finished = max(promise * promise, self.gain / 1000) <= resolution
+            self.finished = max(promise * promise, self.gain / LAST_GAIN) <= resolution
             behind = self.cost - explorer.cost
             if self.finished or lately < SLOW * behind:
                 return
 
     def covariance(self) -> np.ndarray:
         """Of points whose costs differ by about what the last step gained."""
-        level = max(self.gain, 1e-9 * abs(self.cost))
+        level = max(self.gain, LEAST_LEVEL * abs(self.cost))
         covariance = np.einsum("ki,kj->ij", self.axes, self.axes) * level
-        covariance += np.eye(len(covariance)) * covariance.trace() * 1e-7
-        return covariance / max(1, 100 * covariance.diagonal().max())
+        covariance += np.eye(len(covariance)) * covariance.trace() * RIDGE
+        return covariance / max(1, LEAST_PRECISION * covariance.diagonal().max())
 
     def _measure_rounding(self, costs: np.ndarray, size: float) -> None:
         self._rounding = rounding_step(costs)
@@ -182,9 +204,9 @@ class Descent:
         fall, reach = float((slope**2).sum()), float(np.abs(direction).max())
         if not (fall > 0 and reach > 0):
             return 0.0
-        longest = 0.5 / reach
+        longest = LONGEST_MOVE / reach
         length, best, best_cost = min(1.0, longest), 0.0, self.cost
-        for trial in range(12):
+        for trial in range(LINE_TRIALS):
             cost = (yield fold(self.point + length * direction)[None]).item()
             if -LARGEST_COST < cost < best_cost:
                 best, best_cost = length, cost
@@ -193,9 +215,11 @@ class Descent:
             # The foot of the parabola through the start, its slope and this trial.
             shortfall = cost - self.cost + fall * length
             ratio = fall * length / (2 * shortfall) if shortfall > 0 else math.inf
-            if best and (0.8 < ratio < 1.25 or (ratio > 1 and length == longest)):
+            if best and (LEAST_RATIO < ratio < MOST_RATIO or (ratio > 1 and length == longest)):
                 break
-            length = min(longest, length * min(max(ratio, 0.1), 8 if best else 0.5 / (1 + trial)))
+            length = min(
+                longest, length * min(max(ratio, SHRINKING), GROWTH if best else 0.5 / (1 + trial))
+            )
         self.point, before, self.cost = self.point + best * direction, self.cost, best_cost
         # Most rounding is to significant digits. If not, the next differences will show it.
         self._rounding *= min(abs(best_cost / before), 1) if before else 1
@@ -206,7 +230,7 @@ class Descent:
         length = math.hypot(*step)
         unit = step / length
         bend = float((unit * change).sum())
-        if not bend > 1e-8 * math.hypot(*change):
+        if not bend > LEAST_COSINE * math.hypot(*change):
             return slope
         # Al-Baali's self-scaling: where one axis proves too short, the others likely are too.
         stretch = min(max(length / bend, 1) ** SELF_SCALING, MOST_STRETCH)

@@ -8,7 +8,7 @@ from estima.algorithms.portfolio import evaluations_left
 from estima.algorithms.searches.guided.search import Guiding
 from estima.algorithms.searches.real.adapting import adapt
 from estima.algorithms.searches.real.descent import MOST_VARIABLES, Descent, fold
-from estima.algorithms.searches.real.explorer import FIRST_STEP, Explorer
+from estima.algorithms.searches.real.explorer import FIRST_STEP, SAME_COST, Explorer
 from estima.algorithms.searches.real.recalling import recalled_axes
 from estima.models.real.covariance_adaptation import CovarianceAdaptation, default_population
 from estima.sweeps.lockstep import Routine
@@ -16,23 +16,33 @@ from estima.sweeps.lockstep import Routine
 FAIR_TRIAL = 3
 """How many descents are made before they are judged."""
 HOPS, REDRAWN = 0.7, 0.1
-"""So many restarts redraw only so many numbers of the best point; fewer, if they come back."""
+"""This share of the restarts redraws only this share of the best point's numbers. The first falls
+as such restarts come back to that point.
+"""
 AMPLE, LASTING = 100, 0.4
 """After so many evaluations for each number, its claim falls to this: it is not quick here."""
 EARLY_STARTS, ROOMY = 3, 150
 """So many other starts precede polishing, while so many evaluations are left for each number."""
 NEAR = 0.05
-"""Of how much their ends differ: so near the best of all, more of them are promising."""
+"""More descents are promising while the best of their ends is this near to the best of all, as a
+share of how much their ends differ.
+"""
 RECALLED, FIRST, PROMISING, POLISHING, UNLIKELY = 1e3, 12.0, 5.0, 3.0, 0.02
-"""Claims."""
+"""Claims: with an earlier run's axes; from a new best point; from other starts while those pay; for
+covariance adaptation after a descent; and otherwise.
+"""
+PATIENT_SLOPES, LEAST_PATIENCE = 3, 5
+"""Its patience: the evaluations for so many gradients, and a few for line searches."""
+FADING = 3
+"""Past `AMPLE`, its claim falls with this power of its effort."""
 
 
 class Descents(Explorer):
-    least_evaluations = 2.2
+    least_evaluations = 2.2  # two gradients, and their line searches
 
     def __init__(self, guiding: Guiding) -> None:
         super().__init__(guiding)
-        self.patience = 3 * self.width + 5
+        self.patience = PATIENT_SLOPES * self.width + LEAST_PATIENCE
         self._best, self._worst, self._tries, self._smooth = math.inf, -math.inf, 0, 0
         self._recalling = bool((prior := self.context.prior) and prior.axes is not None)
 
@@ -45,7 +55,7 @@ class Descents(Explorer):
         if self._recalling and self.context.record.counts.best < math.inf:
             return RECALLED
         claim, allowance = super().claim(), AMPLE * (self.width + 1)
-        faded = claim * (allowance / max(self.spent, allowance)) ** 3
+        faded = claim * (allowance / max(self.spent, allowance)) ** FADING
         return min(claim, max(faded, LASTING * self.layout.numeric_share**2))
 
     def plan(self) -> Routine[None]:
@@ -55,7 +65,7 @@ class Descents(Explorer):
         while True:
             self.rebase()
             behind, before = self._best - self.cost, self.cost
-            near = behind <= NEAR * (self._worst - self._best) + 1e-9 * abs(self._best)
+            near = behind <= NEAR * (self._worst - self._best) + SAME_COST * abs(self._best)
             promising = self._smooth > 0 and (near or self._tries < FAIR_TRIAL)
             self.weight = (
                 max(PROMISING / (1 + fruitless / FAIR_TRIAL), 1) if promising else UNLIKELY
@@ -95,7 +105,7 @@ class Descents(Explorer):
             # Differences fail at kinks and in rounding noise; ranks go on from the learned shape.
             if not (
                 descent.finished or descent.returned
-            ) and descent.cost <= self.cost + 1e-9 * abs(descent.cost):
+            ) and descent.cost <= self.cost + SAME_COST * abs(descent.cost):
                 self.weight = min(self.weight, POLISHING)
                 model.reshape(descent.covariance())
                 yield from adapt(self, model)

@@ -14,15 +14,23 @@ from estima.sweeps.batch import Batch
 from estima.sweeps.lockstep import Routine
 
 FIRST_STEP = 0.2
+"""The deviation with which covariance adaptation starts, as a share of each range."""
 HOPELESS = 1e-2
 """A search ends once its costs vary by less than this share of its distance from the best."""
-GUIDED_FIRST = 10, 2, 10
-"""The guided search goes alone for so many evaluations, and so many more for each of so many
-numbers."""
 FEWEST_LEFT = 100
 """With fewer evaluations left, the guided search makes the better use of them."""
 LEAST_SHARE = 0.2
-"""Of its claim, however many variables it holds still."""
+"""It keeps this share of its claim, however many variables it holds still."""
+LEAST_WAIT, WAIT_A_NUMBER, WAITED_NUMBERS = 10, 2, 10
+"""The guided search goes alone for so many evaluations, and so many more for each of up to so many
+numbers.
+"""
+RESOLUTION = 1e-13
+"""A relative gain below this, some hundreds of a double's last digit, is taken for rounding."""
+SAME_COST = 1e-9
+"""Two descents that end within this relative difference have found the same minimum."""
+ON_A_BOUND = 1e-6
+"""A number within this share of its range from a bound counts as on it."""
 
 
 def usable(costs: np.ndarray) -> np.ndarray:
@@ -64,10 +72,10 @@ class Explorer(Search):
         context = self.context
         if not self.spent:
             wait = min(
-                GUIDED_FIRST[0] + GUIDED_FIRST[1] * min(self.width, GUIDED_FIRST[2]),
+                LEAST_WAIT + WAIT_A_NUMBER * min(self.width, WAITED_NUMBERS),
                 lead(context, self.layout),
             )
-            # Without a budget, a person may be at work, who cannot make fine differences.
+            # With no budget, trials may be made by hand, too coarsely for finite differences.
             left = evaluations_left(context) if context.budget < math.inf else effort(context)
             affordable = left >= max(FEWEST_LEFT, self.least_evaluations * (self.width + 1))
             if not (effort(context) >= wait and affordable and has_start(context)):

@@ -14,7 +14,11 @@ from estima.sweeps.lockstep import Routine
 MOST_CELLS = 2**20
 """The most values in one batch of moves."""
 MOST_PLACES = 1_000
+"""On one line. The time for each suggestion grows with them."""
 IDLE_ROUNDS, ORDER_TESTS, FINEST = 40, 8, 4
+"""It ends after so many rounds without a gain; tests so many variables for interactions; and reads
+the rounding from so many of the lowest costs.
+"""
 BOWL, BOWL_ROUNDS = 7, 4
 """So many places show a line to be convex. If all are, it ends after so many idle rounds."""
 CLEAR = 30
@@ -22,8 +26,17 @@ CLEAR = 30
 SEPARABLE = 300.0
 """Its claim once the variables seem not to interact."""
 CLOSEST = 1e-12
+"""Places nearer than this in the cube count as one."""
 MARGIN = 0.02
 """Gaps are searched for a gain of this share of the median height, which keeps the search wide."""
+FIRST_SHIFTS = 0.2, 0.35
+"""The first two places lie this far to either side, so the three are spread over the axis."""
+TURNS_BEFORE_BOUNDS = 3
+"""After these, a line tries its bounds even if its best place is not the outermost."""
+GAP_PERIOD = 5
+"""One turn in so many goes to a gap, however much a parabola promises."""
+LOPSIDED = 8
+"""The ratio of a dip's two gaps beyond which a step into the wider one is forced."""
 
 
 class Line:
@@ -65,7 +78,9 @@ class Line:
         if len(self.places) == 1:
             return (self.best + 0.5) % 1
         for end, bound in ((0, 0.0), (-1, 1.0)):
-            if self.places[end] != bound and (self.places[end] == self.best or self._turn > 3):
+            if self.places[end] != bound and (
+                self.places[end] == self.best or self._turn > TURNS_BEFORE_BOUNDS
+            ):
                 return bound
         places, heights = np.array(self.places), np.array(self.changes) - self.least
         gaps = np.maximum(places[1:] - places[:-1], CLOSEST)
@@ -75,11 +90,11 @@ class Line:
         feet = heights[1:-1] - bends * moves**2
         dips = (slopes[:-1] < 0) & (slopes[1:] >= 0) & (np.abs(moves) > CLOSEST)
         feet = np.where(dips & (feet < -resolution), feet, 0)
-        if len(feet) and feet.min() < 0 and self._turn % 5:
+        if len(feet) and feet.min() < 0 and self._turn % GAP_PERIOD:
             index = feet.argmin()
             move, before, after = moves[index], gaps[index], gaps[index + 1]
             # A far neighbour that never moves would slow the parabolas to a crawl.
-            if max(before, after) > 8 * min(before, after) and self._turn % 2:
+            if max(before, after) > LOPSIDED * min(before, after) and self._turn % 2:
                 move = min(before, after) * (2 if after > before else -2)
             return places[index + 1] + move
         # STEP: the gap in which the gentlest parabola would reach below the best.
@@ -106,7 +121,7 @@ class Lines(Explorer):
     def plan(self) -> Routine[None]:
         self.base, self.base_cost = self.point, self.cost
         self.lines = [Line(place) for place in self.base.tolist()]
-        shifts = self.rng.uniform(0.2, 0.35, (2, self.width)) * [[1], [-1]]
+        shifts = self.rng.uniform(*FIRST_SHIFTS, (2, self.width)) * [[1], [-1]]
         places = (self.base + shifts) % 1
         changes = yield from self._move(places)
         if not (yield from self._keeps_order(places, changes)):

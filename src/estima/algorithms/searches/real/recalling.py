@@ -7,6 +7,7 @@ from estima.algorithms.searches.real.explorer import Explorer, usable
 from estima.sweeps.lockstep import Routine
 
 REACH = 0.02
+"""The step for measuring a curvature, as a share of the prior's axis."""
 MOST_DISAGREEMENT = 10
 """Between the curvatures along the longest and the shortest axis, which should be equal."""
 
