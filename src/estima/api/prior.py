@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from estima._core.errors import SettingError
+from estima.algorithms.searches.real.descent import MOST_VARIABLES
 from estima.api.load import load
 from estima.explain.effects import measured_effects
 from estima.models.permutation.order_preferences import OrderPreferences
@@ -17,7 +18,8 @@ from estima.spaces.matching import Matching
 from estima.surrogates.curvature import curvature
 from estima.sweeps.prior import Prior
 
-MOST_ROWS = 64
+MOST_ROWS, BEST_PART = 64, 5
+"""A prior keeps the best fifth of the earlier trials, up to so many."""
 MOST_STARTS = 3
 APART = 0.1
 """The least mean difference between two starts, as a share of each variable's range."""
@@ -39,7 +41,7 @@ def as_prior(given: Any, space: Space) -> Prior:
             "; variables match by name and type, and categories need a choice in common"
         )
     rows, costs = _evaluated(earlier)
-    best = rows[costs.argsort(kind="stable")[: min(MOST_ROWS, 1 + len(rows) // 5)]]
+    best = rows[costs.argsort(kind="stable")[: min(MOST_ROWS, 1 + len(rows) // BEST_PART)]]
     if earlier.row is not None and earlier.feasible:  # a sample of the evaluations may lack it
         best = np.vstack([earlier.row, best])
     if not len(best):
@@ -100,7 +102,7 @@ def _axes(matching: Matching, rows: np.ndarray, costs: np.ndarray) -> np.ndarray
     was_free, is_free = old.cardinalities != 1, new.cardinalities != 1
     both = was_free[matching.sources] & is_free[matching.targets]
     sources, targets = matching.sources[both], matching.targets[both]
-    if len(targets) < 2 or new.width > 2_000:
+    if len(targets) < 2 or new.width > MOST_VARIABLES:
         return None
     # Shared variables are measured on the new scale, even beyond the new bounds.
     points, values = old.to_model(rows), np.tile(new.low, (len(rows), 1))

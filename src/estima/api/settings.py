@@ -28,6 +28,7 @@ from estima.spaces import Space
 from estima.spaces.description import describe, stable_repr
 
 LAST_RESORT_BUDGET = 10_000_000
+"""Ends a run without limits that never stalls."""
 
 SHARED = (
     *("algorithm", "budget", "target", "time_limit", "rng", "x0", "cache", "batch_size"),
@@ -35,6 +36,10 @@ SHARED = (
     *("constraints", "repair", "noisy", "checkpoint", "prior"),
 )
 """The keywords of `minimize`, `maximize`, `solve` and `Optimizer` alike."""
+LEAST_HORIZON, HORIZON_A_VARIABLE = 2_000, 200
+"""A run without limits plans for so many evaluations, and waits at least as long for a gain."""
+TARGET_PATIENCE = 50
+"""With a target it waits so many times as long, since the user expects that to be reached."""
 
 
 def keywords_of(arguments: dict[str, Any], *others: str) -> dict[str, Any]:
@@ -100,8 +105,8 @@ class Plan:
         self.horizon, self.patience = self.budget, math.inf
         if self.budget == self.time_limit == math.inf and not by_hand:
             self.budget = LAST_RESORT_BUDGET
-            self.horizon = 2_000 + 200 * space.width
-            self.patience = self.horizon * (50 if "target" in given else 1)
+            self.horizon = LEAST_HORIZON + HORIZON_A_VARIABLE * space.width
+            self.patience = self.horizon * (TARGET_PATIENCE if "target" in given else 1)
         self.rules = Rules(space, given.get("constraints"), given.get("repair"))
         # A look-up can cost more than a compiled objective; in a small space it shows when to stop.
         cached = flag("cache", given.get("cache", not compiled or space.size <= CAPACITY))

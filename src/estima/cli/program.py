@@ -28,6 +28,10 @@ PLACEHOLDER = re.compile(
 )
 OPTION = re.compile(r"--?[^\W\d][\w.-]*")
 MOST_HASHED_BYTES = 2**26  # read in a tenth of a second; a larger file counts by size and time
+MOST_COMPLAINT = 300
+"""Letters from the end of the program's standard error, in a message."""
+SMALLEST_PLAIN, LARGEST_PLAIN = 1e-30, 1e30
+"""Between these, a float is written without an exponent."""
 
 
 class Program:
@@ -102,7 +106,7 @@ class Program:
             )
             seconds = time.perf_counter() - started
             line, complaint = last_line(output), last_line(errors)
-            detail = f": {complaint[-300:]}" if complaint else ""
+            detail = f": {complaint[-MOST_COMPLAINT:]}" if complaint else ""
             if code:
                 how = f"exited with code {code}" if code > 0 else f"was killed by signal {-code}"
                 raise ChildProcessError(f"the program {how}{detail}")
@@ -147,6 +151,6 @@ def contents(path: str) -> str:
 def as_text(value: Any) -> str:
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, float) and 1e-30 < abs(value) < 1e30:
+    if isinstance(value, float) and SMALLEST_PLAIN < abs(value) < LARGEST_PLAIN:
         return format(Decimal(repr(value)), "f")  # argparse takes -1e-05 for an option
     return str(value)

@@ -24,13 +24,16 @@ from estima.spaces import Choice, Space
 from estima.surrogates.floats import LARGEST_COST
 
 MOST_ROWS = 4_096
+"""The trials that are analysed; more would only take longer."""
 MOST_VARIABLES = 100_000
 MOST_REMEMBERED = 2**16
 """Of the run's trials, the best so many are looked up among the changes to the best."""
-ELITE_SHARE, ELITE, AGREEMENT, CLOSE = 0.05, (3, 50), 0.8, 0.02
-"""A variable is settled where so many of the best trials are within so much of its range."""
 CHANGES_SHARE = 2 / 3
 """Of a budget, the most that goes to the changes from the start."""
+ELITE_SHARE, FEWEST_ELITE, MOST_ELITE = 0.05, 3, 50
+"""The best trials: this share of all, between these numbers."""
+AGREEMENT, CLOSE = 0.8, 0.02
+"""A variable is settled where this share of the best trials is within this share of its range."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +85,7 @@ class _Analysis:
         usable = np.sort(self._ranked)
         if len(usable) > MOST_ROWS:  # the first rows lie far apart, and tell the most
             later = np.random.default_rng(0).choice(usable[MOST_ROWS // 2 :], MOST_ROWS // 2, False)
-            usable = np.union1d([*usable[: MOST_ROWS // 2], *later], self._ranked[: ELITE[1]])
+            usable = np.union1d([*usable[: MOST_ROWS // 2], *later], self._ranked[:MOST_ELITE])
         self._usable = usable
         self.noisy = trials.noisy or Pairs(rows[usable], costs[usable]).show_noise()
         if not self.noisy and variables.space.width <= rules.MOST_VARIED:
@@ -138,8 +141,8 @@ class _Analysis:
         assert best is not None
         order = np.lexsort((-evidence.sizes, evidence.matters))
         settled = evidence.free | evidence.paired | (evidence.matters & evidence.exact)
-        open_ = order[(self._variables.space.active(best) & ~settled)[order]]
-        self._experiments.probe(self._variables, best, open_.tolist())
+        undecided = order[(self._variables.space.active(best) & ~settled)[order]]
+        self._experiments.probe(self._variables, best, undecided.tolist())
 
     def confirm_pairs(self) -> None:
         if not self._trials.measured and self._variables.alone.all() and len(self._usable):
@@ -188,7 +191,9 @@ class _Analysis:
             free=[names[i] for i in np.flatnonzero(free)],
             unknown=[names[i] for i in order[(shown & ~matters & ~free)[order]]],
             groups=[
-                tuple(names[i] for i in g) for g in self._effects.groups if matters[[*g]].all()
+                tuple(names[i] for i in group)
+                for group in self._effects.groups
+                if matters[[*group]].all()
             ],
             basis=self._basis(),
             nfev=self._experiments.nfev,
@@ -198,7 +203,9 @@ class _Analysis:
 
     def _settled(self, matters: np.ndarray) -> dict[Any, Any]:
         trials, variables = self._trials, self._variables
-        elite = self._ranked[: int(np.clip(ELITE_SHARE * len(self._ranked), *ELITE))]
+        elite = self._ranked[
+            : int(np.clip(ELITE_SHARE * len(self._ranked), FEWEST_ELITE, MOST_ELITE))
+        ]
         if trials.best is None or not len(elite):
             return {}
         samples = variables.samples(np.vstack([trials.best, trials.rows[elite]]))

@@ -9,9 +9,13 @@ from estima.explain.experiments import Experiments
 from estima.explain.regression import FALSE_ALARM
 
 SQUARES = 4
-"""Of four evaluations each, for one pair."""
+"""For one pair. A square is four evaluations: neither variable changed, either, and both."""
 REPEATS = 8
 """Evaluations of one point, to measure the noise."""
+ROUNDING = 1e-6
+"""A smaller interaction, as a share of the values, could come from single precision."""
+LEAST_VARIANCE = 1e-12
+"""Marks a variable of a confirmed pair as one that matters, where no fit gave it a size."""
 
 
 def confirm(
@@ -38,9 +42,9 @@ def confirm(
         values = values[np.isfinite(values).all(axis=1)]
         if len(values):
             square = np.mean((values @ [1, -1, -1, 1]) ** 2)
-            if square > threshold + (1e-6 * np.abs(values).max()) ** 2:
+            if square > threshold + (ROUNDING * np.abs(values).max()) ** 2:
                 strengths.setdefault(pair, math.sqrt(square) / 4)
-                variances[[*pair]] = np.maximum(variances[[*pair]], 1e-12)
+                variances[[*pair]] = np.maximum(variances[[*pair]], LEAST_VARIANCE)
             elif noise == 0:  # under noise, so few squares cannot refute what many rows showed
                 strengths.pop(pair, None)
     pairs = [(a, b, strength) for (a, b), strength in strengths.items()]

@@ -11,8 +11,13 @@ import numpy as np
 from estima.solvers.terms import Terms
 
 MOST_GROUP_TABLE = 4_096
+"""A term with more combinations of values is not tabulated."""
 LONG_CLAUSE = 1e-9
-"""A uniform point all but never breaks one, but its variables are not free."""
+"""The share of variance given to such a term. A uniform point all but never breaks a long clause,
+but its variables are not free.
+"""
+ROUNDING = 1e-9
+"""A smaller interaction, as a share of its term's range, is none."""
 
 
 class Standing(StrEnum):
@@ -47,7 +52,7 @@ def measured_effects(model: Any) -> Effects | None:
             together[scope] += LONG_CLAUSE * together.max(initial=1)
             continue
         table = terms.table(factor).reshape(counts[scope])
-        negligible, linked = (1e-9 * np.ptp(table)) ** 2, set()
+        negligible, linked = (ROUNDING * np.ptp(table)) ** 2, set()
         for axis, column in enumerate(scope):
             change = _change(table, axis)
             main = np.moveaxis(change, axis, 0).reshape(counts[column], -1).mean(axis=1)

@@ -12,8 +12,9 @@ from estima.explain.changes import Change
 from estima.spaces import Space
 
 SHOWN = 12
+"""The most entries of one finding in the text."""
 MOST_NEIGHBOURS = 4_096
-"""For one group."""
+"""A group with more combinations is changed one variable at a time."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +56,7 @@ class Explanation:
             free=[new[name] for name in self.free],
             unknown=[new[name] for name in self.unknown],
             changes=self.changes
-            and [c._replace(name=new.get(c.name, c.name)) for c in self.changes],
+            and [each._replace(name=new.get(each.name, each.name)) for each in self.changes],
             groups=[tuple(new[name] for name in group) for group in self.groups],
             names=names,
         )
@@ -68,7 +69,9 @@ class Explanation:
         place, row = {name: i for i, name in enumerate(self.names)}, self.space.encode(x)
         groups = [[place[name] for name in group] for group in self.groups]
         groups = [
-            g for g in groups if math.prod(space.cardinalities[g].tolist()) <= MOST_NEIGHBOURS
+            group
+            for group in groups
+            if math.prod(space.cardinalities[group].tolist()) <= MOST_NEIGHBOURS
         ]
         groups += [[i] for i in sorted(set(place.values()).difference(*groups))]
         for group in groups:

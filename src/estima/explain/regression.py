@@ -15,12 +15,34 @@ from estima.surrogates.floats import TINY
 FALSE_ALARM = 0.01
 """The chance of any false interaction, and of any false main effect."""
 MOST_FEATURES = 1_500
+"""In the additive model, whose time grows with their cube."""
 MOST_LEVELS = 32
+"""The commonest values of a category that the model tells apart."""
 CANDIDATES, MOST_ROUNDS = 60, 12
+"""The pairs that are tested in a round, and the rounds. More find more, in more time."""
 EXACT = 1e-7
 """Residuals below this share of the costs' deviation are rounding."""
 FITTING, SPARE_ROWS = 1e-5, 20
 """A fit is taken for the objective with errors so small, on so many more rows than it has terms."""
+PAIRED_LEVELS = 8
+"""A variable's features in a product, which has the square of that."""
+PRODUCTS_A_CANDIDATE = 20
+"""Products that are screened, since many can belong to one pair."""
+MOST_KNOTS, ROWS_A_KNOT = 5, 12
+"""Of a number's piecewise linear curve. More follow sharper bends, and leave fewer rows for tests.
+"""
+GRID_POINTS = 33
+"""An effect is sized at so many even places in a number's range."""
+LEAST_FREEDOM = 8
+"""A pair is tested only if it leaves so many degrees of freedom to estimate the noise."""
+LEFT_OUT_SHARE = 0.7
+"""A pair that only the F test finds must cut the leave-one-out error to this share."""
+LEAST_LEFT = 1e-3
+"""Of 1 less a row's leverage, which is 0 where a feature fits that row alone."""
+DEPENDENT, SINGULAR = 1e-10, 1e-9
+"""Smaller shares of the largest eigenvalue, and of the largest singular value, are rounding."""
+RIDGE, LEAST_RIDGE = 1e-11, 1e-14
+"""Relative and absolute. They keep features that move together from making the fit singular."""
 
 
 class Column(NamedTuple):
@@ -42,7 +64,7 @@ def _column(values: np.ndarray, unordered: bool, knots: int) -> Column:
         indicators = (codes[:, None] == np.argsort(-counts, kind="stable")[1:MOST_LEVELS]) * 1.0
         return Column(indicators, indicators, first)
     scaled = (values / 2 - levels[0] / 2) / (levels[-1] / 2 - levels[0] / 2)
-    grid = np.linspace(0, 1, 33)
+    grid = np.linspace(0, 1, GRID_POINTS)
     shares = np.arange(1, knots + 1) / (knots + 1)
     bends = np.unique([*shares, *np.quantile(scaled, shares)])
     main = np.column_stack([scaled, scaled**2, np.maximum(scaled[:, None] - bends, 0)])
@@ -56,7 +78,7 @@ def _new_directions(features: np.ndarray, basis: np.ndarray) -> np.ndarray:
     features = features / np.maximum(np.linalg.norm(features, axis=0), TINY)
     rest = features - basis @ (basis.T @ features)
     sizes, vectors = np.linalg.eigh(rest.T @ rest)
-    kept = sizes > 1e-10 * max(sizes.max(initial=0), 1)
+    kept = sizes > DEPENDENT * max(sizes.max(initial=0), 1)
     return rest @ (vectors[:, kept] / np.sqrt(sizes[kept]))
 
 
@@ -69,7 +91,7 @@ def regress(
     if count < 3 or not size or not (deviation := (costs / size).std()):
         return Effects([0.0] * width, [], []), []
     targets = (costs / size - (costs / size).mean()) / deviation
-    knots = min(5, count // (12 * width))
+    knots = min(MOST_KNOTS, count // (ROWS_A_KNOT * width))
     columns = _most_promising(
         [_column(samples[:, i], unordered[i], knots) for i in range(width)], targets
     )
@@ -102,7 +124,9 @@ def _most_promising(columns: list[Column], targets: np.ndarray) -> dict[int, Col
 
 
 def _product(first: Column, second: Column) -> np.ndarray:
-    return (first.simple[:, :8, None] * second.simple[:, None, :8]).reshape(len(first.simple), -1)
+    return (first.simple[:, :PAIRED_LEVELS, None] * second.simple[:, None, :PAIRED_LEVELS]).reshape(
+        len(first.simple), -1
+    )
 
 
 def _select_pairs(
@@ -121,18 +145,20 @@ def _select_pairs(
         for pair in candidates[:CANDIDATES]:
             added = _new_directions(_product(*(columns[i] for i in pair)), basis)
             rank, freedom = added.shape[1], len(targets) - basis.shape[1] - added.shape[1]
-            if not rank or freedom < 8 or residuals.std() < EXACT:
+            if not rank or freedom < LEAST_FREEDOM or residuals.std() < EXACT:
                 continue
             scores = added.T @ residuals
             left, levered = residuals - added @ scores, leverage + (added**2).sum(axis=1)
             # Many small effects show in a score test that is robust to uneven errors.
-            weighted = added * (residuals / np.sqrt(np.maximum(1 - leverage, 1e-3)))[:, None]
+            weighted = added * (residuals / np.sqrt(np.maximum(1 - leverage, LEAST_LEFT)))[:, None]
             robust = stats.chi2.sf(scores @ np.linalg.pinv(weighted.T @ weighted) @ scores, rank)
             # One strong effect in few rows shows in an F test, if it also predicts rows left out.
             classic = stats.f.sf(
                 scores @ scores / rank / max(left @ left / freedom, TINY), rank, freedom
             )
-            predicts = _left_out_error(left, levered) < 0.7 * _left_out_error(residuals, leverage)
+            predicts = _left_out_error(left, levered) < LEFT_OUT_SHARE * _left_out_error(
+                residuals, leverage
+            )
             if robust < level or (classic < level and predicts):
                 pairs.append(pair)
                 basis, residuals, leverage = np.hstack([basis, added]), left, levered
@@ -142,7 +168,7 @@ def _select_pairs(
 
 
 def _left_out_error(residuals: np.ndarray, leverage: np.ndarray) -> float:
-    return np.abs(residuals / np.maximum(1 - leverage, 1e-3)).sum()
+    return np.abs(residuals / np.maximum(1 - leverage, LEAST_LEFT)).sum()
 
 
 def _screen(columns: dict[int, Column], residuals: np.ndarray) -> list[tuple[int, int]]:
@@ -152,7 +178,7 @@ def _screen(columns: dict[int, Column], residuals: np.ndarray) -> list[tuple[int
     features = features - features.mean(axis=0)
     scores = ((features.T * residuals) @ features) ** 2 / (features.T**2 @ features**2 + TINY)
     first, second = np.nonzero(owners[:, None] < owners)
-    best = np.argsort(-scores[first, second])[: 20 * CANDIDATES]
+    best = np.argsort(-scores[first, second])[: PRODUCTS_A_CANDIDATE * CANDIDATES]
     return list(
         dict.fromkeys(zip(owners[first[best]].tolist(), owners[second[best]].tolist(), strict=True))
     )
@@ -171,7 +197,7 @@ def _measure(
     blocks += [_product(columns[a], columns[b]) for a, b in pairs]
     features = np.hstack([np.ones((len(targets), 1)), *blocks])
     gram = features.T @ features
-    inverse = np.linalg.inv(gram + np.diag(1e-11 * gram.diagonal() + 1e-14))
+    inverse = np.linalg.inv(gram + np.diag(RIDGE * gram.diagonal() + LEAST_RIDGE))
     weights = inverse @ (features.T @ targets)
     freedom = max(len(targets) - features.shape[1], 1)
     noise = max(((targets - features @ weights) ** 2).sum() / freedom, (100 * EXACT) ** 2)
@@ -184,7 +210,7 @@ def _measure(
     # Features that move together share their weight, so the significant ones are fitted again.
     kept = np.concatenate([[True], *(np.full(len(own), own.any()) for own in fitted)])
     weights = np.zeros(len(kept))
-    weights[kept] = np.linalg.lstsq(features[:, kept], targets, rcond=1e-9)[0]
+    weights[kept] = np.linalg.lstsq(features[:, kept], targets, rcond=SINGULAR)[0]
     if exact := bool(freedom >= SPARE_ROWS and (targets - features @ weights).std() < FITTING):
         fitted = [weights[start:stop] for start, stop in itertools.pairwise(edges)]
     curves = {
@@ -193,7 +219,7 @@ def _measure(
     }
     variances, strengths = np.zeros(width), []
     for (a, b), own in zip(pairs, fitted[len(columns) :], strict=True):
-        first, second = (columns[i].simple[columns[i].spread, :8] for i in (a, b))
+        first, second = (columns[i].simple[columns[i].spread, :PAIRED_LEVELS] for i in (a, b))
         table = first @ own.reshape(first.shape[1], -1) @ second.T
         curves[a], curves[b] = curves[a] + table.mean(axis=1), curves[b] + table.mean(axis=0)
         strengths.append(float((table - table.mean(axis=0) - table.mean(axis=1)[:, None]).std()))

@@ -9,12 +9,18 @@ from estima.formulas.scoring import EXACT
 from estima.formulas.views import Terms
 from estima.spaces.programs import functions as op
 
-PERIODIC = 1
+PERIODIC, EXPONENTIAL, POWERS, SUMS = 1, 2, 4, 8
+LEAST_GAIN = 1e-6
+"""In nats. A smaller gain is taken for the same formula, fitted again."""
+UNDEFINED_COST = 1e100
+"""Above any real cost, and below the price of a formula that is undefined on some row."""
+ENDLESS_ROWS = 1e9
+"""With so many rows, only the error counts."""
 _FAMILIES = np.zeros(op.OWN, int)
 _FAMILIES[[op.SIN, op.COS]] = PERIODIC
-_FAMILIES[[op.EXP, op.TANH]] = 2
-_FAMILIES[[op.POWER, op.SQRT]] = 4
-_FAMILIES[[op.ADD, op.SUBTRACT]] = 8
+_FAMILIES[[op.EXP, op.TANH]] = EXPONENTIAL
+_FAMILIES[[op.POWER, op.SQRT]] = POWERS
+_FAMILIES[[op.ADD, op.SUBTRACT]] = SUMS
 """A formula's family says which of these stand inside its terms."""
 
 
@@ -37,7 +43,7 @@ class Archive:
     def offer(self, terms: Terms, size: int, error: float, price: float) -> None:
         family = int(np.bitwise_or.reduce(_FAMILIES[terms[0]]))
         new, old = Elite(terms, size, family, error, price), self.cells.get((size, family))
-        if new.cost(self.rows) < (old.cost(self.rows) - 1e-6 if old else 1e100):
+        if new.cost(self.rows) < (old.cost(self.rows) - LEAST_GAIN if old else UNDEFINED_COST):
             self.cells[size, family] = new
 
     def ranked(self, rows: float, most_nodes: float = math.inf) -> list[Elite]:
@@ -48,7 +54,7 @@ class Archive:
     def front(self) -> list[Elite]:
         """Those that no smaller one beats: in cost, or in error alone."""
         front: dict[int, Elite] = {}
-        for rows in (self.rows, 1e9):
+        for rows in (self.rows, ENDLESS_ROWS):
             smallest = math.inf
             for elite in self.ranked(rows):
                 if elite.size < smallest:

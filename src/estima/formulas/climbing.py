@@ -25,7 +25,13 @@ PATIENCE, PATIENCE_A_NODE = 25, 7
 SECOND_MOVE, RETUNING, AS_FACTOR = 0.25, 0.5, 0.7
 """The chance of two moves at once; of fitting old constants again; and that a term is a factor."""
 NEARLY_PLAIN = 0.01
+"""An exponent this near to a multiple of a half is sized as if it were that."""
 TRIAL_STEPS, JOINT_STEPS = 8, 25
+"""Levenberg-Marquardt steps: for one changed term, and for the whole formula."""
+SMALLEST_TERM = 4
+"""Nodes: a variable, its weight, their product, and the sum that joins it."""
+CLEAR_GAIN = 0.5
+"""In nats. A smaller gain is kept, but does not renew the patience."""
 
 
 class Climber(NamedTuple):
@@ -88,7 +94,7 @@ def _improve_term(
     room: int,
 ) -> int:
     """Returns the size of the held term, which is 0 unless it earns its price."""
-    if others.size + 4 > climber.most_nodes:
+    if others.size + SMALLEST_TERM > climber.most_nodes:
         return 0
     cost, fresh, idle = math.inf, FRESH_TERMS * (size == 0), -(size > 0)
     while idle < PATIENCE + PATIENCE_A_NODE * size and (idle < 0 or not spent(bench)):
@@ -104,7 +110,7 @@ def _improve_term(
             continue
         trial_cost = _trial_cost(bench, around, pool, climber, others, length, cost)
         if trial_cost <= cost and trial_cost < math.inf:
-            idle = 0 if trial_cost < cost - 0.5 else idle
+            idle = 0 if trial_cost < cost - CLEAR_GAIN else idle
             cost, size = trial_cost, length
             _copy(climber, HELD, np.int64(0), TRIAL, size)
     return size if cost < cost_of(bench, others, climber.trust) else 0

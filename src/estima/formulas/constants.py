@@ -20,11 +20,17 @@ DIGIT_PRICE = math.log(10)
 LUCK = 2.0
 """In nats, on each product and function: among millions of them, the best owes much to luck."""
 MOST_STEPS = 30
+"""Evaluations in one least-squares fit, which starts near its end."""
 FAR_OFF = 1e6
 """Stands for a miss that is not finite, so that the step is undone."""
 SINGULAR = 1e-13
+"""Below this singular value, the data do not fix a constant."""
 ROUNDING_SHARE = 0.5
 """A constant is rounded to the fewest digits that stay within this share of its standard error."""
+STEP_TOLERANCE, GAIN_TOLERANCE = 1e-14, 1e-7
+"""An exact fit goes on to the last digits; a noisy one ends once its error hardly falls."""
+ALL_DIGITS = 17
+"""So many significant digits give any double exactly."""
 
 
 class Constant(NamedTuple):
@@ -125,8 +131,13 @@ class Fitter:
             formula.values[free] = values
             return self._slopes(formula, free)
 
-        start, limits = formula.values[free], {"xtol": 1e-14, "ftol": 1e-7, "maxfev": MOST_STEPS}
-        formula.values[free] = leastsq(misses, start, (), slopes, True, True, **limits)[0]
+        start, limits = (
+            formula.values[free],
+            {"xtol": STEP_TOLERANCE, "ftol": GAIN_TOLERANCE, "maxfev": MOST_STEPS},
+        )
+        formula.values[free] = leastsq(
+            misses, start, Dfun=slopes, full_output=True, col_deriv=True, **limits
+        )[0]
         return formula
 
     def _slopes(self, formula: Program, places: np.ndarray) -> np.ndarray:
@@ -155,7 +166,7 @@ class Fitter:
             options = [
                 (digits, place, shorter)
                 for place, spread in zip(free.tolist(), errors.tolist(), strict=True)
-                for digits in range(1, 18)
+                for digits in range(1, ALL_DIGITS + 1)
                 if abs(
                     (shorter := float(f"{formula.values[place]:.{digits}g}"))
                     - formula.values[place]
@@ -164,9 +175,8 @@ class Fitter:
             ]
             for _, place, shorter in sorted(options):
                 trial = self.refitted(with_value(formula, place, shorter), free[free != place])
-                if self._error(trial) <= error * (
-                    1 + 1 / self.rows
-                ):  # the errors are a linear guess
+                # Standard errors are only a linear guess, so the fit itself is checked.
+                if self._error(trial) <= error * (1 + 1 / self.rows):
                     break
             else:
                 break

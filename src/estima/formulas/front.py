@@ -19,6 +19,8 @@ CONTENDERS = 4
 """So many of the best formulas are tried in every other form."""
 SLACK = 4
 """Tidying often saves so many nodes, so a formula that is larger by less stays in the race."""
+SAME = 1e-7
+"""Two drafts whose costs or errors differ by a smaller share count as one."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ def _unbeaten(drafts: list[Fitted], key: Callable[[Fitted], float], slack: int =
     kept: list[Fitted] = []
     least = math.inf
     for draft in sorted(drafts, key=key):
-        new = not kept or not math.isclose(key(draft), key(kept[-1]), rel_tol=1e-7)
+        new = not kept or not math.isclose(key(draft), key(kept[-1]), rel_tol=SAME)
         if draft.cost < math.inf and draft.formula.size < least + slack and new:
             kept.append(draft)
             least = min(least, draft.formula.size)

@@ -9,6 +9,11 @@ from estima.spaces.programs.notation import WITH_PI
 SAME = 1e-12
 """A relative difference that comes from rounding alone."""
 MANY_DIGITS = 9
+"""A number that needs so many digits is taken to have no short form."""
+FAR_SHORTER = 4
+"""Digits. A number saves so many by chance about once in ten thousand."""
+NEIGHBOURS = 3
+"""On each side of a constant, the simple numbers that are tried for it."""
 
 
 class Simple(NamedTuple):
@@ -46,7 +51,7 @@ _VALUES = [each.value for each in _SIMPLE]
 def neighbours(value: float) -> list[Simple]:
     """Those nearest to its magnitude."""
     place = bisect.bisect(_VALUES, abs(value))
-    return _SIMPLE[max(place - 3, 0) : place + 3]
+    return _SIMPLE[max(place - NEIGHBOURS, 0) : place + NEIGHBOURS]
 
 
 def as_simple(value: float) -> Simple | None:
@@ -73,4 +78,4 @@ def digits_of(value: float) -> int:
 
 def is_far_shorter(value: float, other: float) -> bool:
     """Too much so for chance: then the law was made with this one, as in t/410."""
-    return digits_of(value) + 4 <= digits_of(other)
+    return digits_of(value) + FAR_SHORTER <= digits_of(other)

@@ -10,6 +10,7 @@ from estima.formulas.algebra import GROUP, Algebra, Atom, Product, Sum, add, num
 from estima.spaces.programs import functions as op
 
 MOST_EXPANDED = 16
+"""A bracket stays closed where opening it would give more terms than this."""
 BRACKET_PRICE, FRACTION_PRICE = 0.3, 6.0
 NEARLY_EQUAL = 0.05
 """Coefficients or exponents that differ by less than this share are tried as one."""

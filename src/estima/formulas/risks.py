@@ -20,8 +20,11 @@ CONVINCING = 0.1
 BLOW_UP = 5.0
 """A quotient or an exponential that grows this much just beyond the rows is not to be trusted."""
 LEAST_TURNS = 0.9
+"""A wave is safe where the rows span this share of its period."""
 VALUES_A_TURN, SPARE_VALUES = 4, 6
 """A period is shown by so many different values in each, and so many more."""
+UNDEFINED_PRICE = 1e300
+"""Above every other price, but finite, so that costs can still be subtracted."""
 _PARTIAL = (op.DIVIDE, op.LOG, op.SQRT, op.EXP, op.POWER)
 
 
@@ -40,7 +43,11 @@ class Surroundings(NamedTuple):
 def risk_price(risk: int, error: float, rows: float) -> float:
     if risk == DOUBTFUL:
         return (RISK_PRICE + RISK_PRICE_A_ROW * rows) * min(1.0, error / CONVINCING)
-    return 0.0 if risk == SAFE else RISK_PRICE + RISK_PRICE_A_ROW * rows + (risk > RISKY) * 1e300
+    return (
+        0.0
+        if risk == SAFE
+        else RISK_PRICE + RISK_PRICE_A_ROW * rows + (risk > RISKY) * UNDEFINED_PRICE
+    )
 
 
 @kernel

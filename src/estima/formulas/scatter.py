@@ -12,7 +12,7 @@ from estima.formulas.table import Table
 FLOORS = np.geomspace(1e-3, 1, 7)
 """Tried for the size below which noise stops shrinking, as a share of the target's usual size."""
 LEAST_EVIDENCE = 12.0
-"""In nats."""
+"""The nats by which growing noise must fit better than even noise."""
 GOOD_FIT = 0.15
 """With a greater share of the variance unexplained, the residuals are more than noise."""
 

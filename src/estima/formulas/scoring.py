@@ -19,6 +19,8 @@ INDEPENDENT = 1e-18
 LARGEST_PLAIN = 4
 LINEAR_PRICE = 1.1
 """For the weight of a plain column. With its name, that is about a test at 5% over all columns."""
+LEAST_SQUARES, MOST_SQUARES = 1e-280, 1e280
+"""Of a column. Beyond them, its products with others could underflow or overflow."""
 
 
 @kernel(forceinline=True)
@@ -102,7 +104,7 @@ def add_column(bench: Bench, rank: int, source: np.ndarray, least_new: float) ->
     for row in range(len(column)):
         column[row] = source[row] * roots[row]
         whole += column[row] * column[row]
-    if not 1e-280 < whole < 1e280:
+    if not LEAST_SQUARES < whole < MOST_SQUARES:
         return False
     for earlier in range(rank):
         other, overlap = bench.basis[earlier], 0.0

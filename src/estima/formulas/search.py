@@ -31,6 +31,7 @@ FEW_ROWS, LEAST_ROWS = 96, 12
 NOISY_ERROR, THOROUGH_SHARES = 0.01, (0.1, 0.45)
 """The share of the work that goes to climbs on more rows, below and above this error."""
 MOST_ROUNDS = 8
+"""Of one climb. Each round may add a term."""
 SHORT, SHORT_SIZES = 0.8, (10, 36)
 """The share of quick climbs with a lower limit of size, which keeps them from approximating."""
 FRESH, WITHOUT_WAVES, DROPPING = 0.45, 0.4, 0.3
@@ -38,10 +39,19 @@ FRESH, WITHOUT_WAVES, DROPPING = 0.45, 0.4, 0.3
 TRIAL_WORK, ROUND_WORK = 1_000, 300_000
 """Beside the arithmetic: for drawing one change, and for the Python around one round of them."""
 MOST_VIEWS = 16
+"""No further views are opened beyond this, since all share the climbs."""
 MOST_FACTORS = 10
 """Columns whose powers are always in the fit during a climb on the logarithm."""
 SELECTED = 12
 """The formulas of each view that teach the grammar, and lend their subtrees."""
+THOROUGH_DOUBLINGS = 2, 5
+"""A thorough climb sees `FEW_ROWS` doubled a number of times in this half-open range."""
+CAREFUL = 0.3
+"""The share of quick climbs that heed doubts. The others may pass through doubtful formulas."""
+ROWS_A_FACTOR = 3
+"""With fewer rows for each, the columns' powers are not fitted beforehand."""
+START_BIAS = 3
+"""A power of a uniform number picks the formula to start from. More favours the best more."""
 
 NO_TERMS: Terms = np.empty(0, np.int64), np.empty(0)
 
@@ -93,7 +103,7 @@ class FormulaSearch:
             columns = self.table.varying if view.power else view.factors
             self._record(view, _bare(columns[: self.max_size // 4 + 4], not view.power))
         while True:
-            self._crown()
+            self._update_champions()
             self._benches.clear()
             views = [view for view in self.archives if view.known in ((), self._known)]
             pools, leader = self._learn(), self.best
@@ -105,7 +115,7 @@ class FormulaSearch:
                 waveless = self.rng.random() < WITHOUT_WAVES
                 yield from self._climb(views[index], pools[waveless], waveless)
 
-    def _crown(self) -> None:
+    def _update_champions(self) -> None:
         """Write each view's best for the target itself, whose own view may then improve on it."""
         direct = next(iter(self.archives))
         for view, archive in [*self.archives.items()]:
@@ -163,7 +173,9 @@ class FormulaSearch:
     def _climb(self, view: View, pool: Pool, waveless: bool) -> Iterator[None]:
         rng, total, start_work = self.rng, len(view.whole.roots), self.work
         thorough = self._thorough_work < THOROUGH_SHARES[self.error > NOISY_ERROR] * start_work
-        count = min(total, FEW_ROWS << int(rng.integers(2, 5)) if thorough else FEW_ROWS)
+        count = min(
+            total, FEW_ROWS << int(rng.integers(*THOROUGH_DOUBLINGS)) if thorough else FEW_ROWS
+        )
         if (view, count) not in self._benches:  # other rows in each generation
             self._benches[view, count] = (
                 view.whole
@@ -181,14 +193,14 @@ class FormulaSearch:
             factors = rng.choice(factors, MOST_FACTORS, replace=False, p=shares / shares.sum())
         bare = _bare(factors, True)
         base = extend(bench, INTERCEPT, *bare)
-        if base.price == math.inf or base.parameters > count // 3:
+        if base.price == math.inf or base.parameters > count // ROWS_A_FACTOR:
             bare, base = NO_TERMS, INTERCEPT
         terms = (
             NO_TERMS
             if rng.random() < FRESH * (not thorough)
             else self._start(view, rows, most, waveless, bare)
         )
-        careful = thorough or bool(rng.random() < 0.3)
+        careful = thorough or bool(rng.random() < CAREFUL)
         climber = Climber(
             *self._lines,
             base._replace(size=1 + (base.size - 1) * 3 // 4 * thorough),
@@ -221,7 +233,7 @@ class FormulaSearch:
         ]
         if not elites:
             return NO_TERMS
-        operations, values = elites[int(len(elites) * self.rng.random() ** 3)].terms
+        operations, values = elites[int(len(elites) * self.rng.random() ** START_BIAS)].terms
         find_ends(operations, ends := np.empty_like(operations))
         kept, root, present = [], 0, bare[1][2::3].tolist()
         while root < len(operations):
@@ -259,6 +271,5 @@ def _joined(parts: list[Terms]) -> Terms:
 def _bare(columns: np.ndarray, factors: bool) -> Terms:
     """A term for each column alone."""
     shape = np.array([op.LOG, op.ABS] * factors + [op.VARIABLE])
-    return np.tile(shape, len(columns)), np.outer(columns, shape == op.VARIABLE).ravel().astype(
-        float
-    )
+    values = np.outer(columns, shape == op.VARIABLE).ravel().astype(float)
+    return np.tile(shape, len(columns)), values

@@ -12,6 +12,7 @@ from estima.spaces.programs.program import Program
 MOST_FITTED_ROWS = 32_768
 """Constants are fitted to a sample of this many rows; errors are measured on all."""
 PROBES = 96
+"""Made-up rows, on which a formula is checked for poles and blow-ups."""
 OUTREACH = 0.1
 """How far probes lie beyond a row, as a share of its distance from another."""
 FUNCTION_PRICE, PLAIN_PRICE = 5.0, 2.0

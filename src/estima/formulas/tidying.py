@@ -15,7 +15,9 @@ from estima.spaces.programs.program import Program
 TERM_PRICE = 10.0
 """About what is saved beside a constant if that is 0, since its whole term goes."""
 MOST_TRIES, MOST_FORMS, MOST_REWRITES = 2, 5, 3
+"""Bounds on the time: constants tried as simple in a round, forms snapped, and rounds of forms."""
 TIE = 0.01
+"""Costs within so many nats are equal."""
 
 
 class Tidier:

@@ -13,12 +13,24 @@ from estima.formulas.scoring import LARGEST_PLAIN, is_factor, is_plain
 from estima.spaces.programs import functions as op
 from estima.spaces.programs.evaluator import find_ends
 
-WRAP, REPLACE, HOIST = 0.5, 0.68, 0.82
-"""Cumulative shares of the moves on a subtree. The rest change one node."""
+WRAP, REPLACE, REPLACE_LEAF, HOIST = 0.5, 0.68, 0.82, 0.82 + 0.1
+"""Cumulative shares of the moves: put a subtree under a rule; grow it anew; the same for a variable
+only; lift one of its children. The rest change one node.
+"""
 BRANCHING, BORROWING, RENAMING = 0.42, 0.12, 0.35
 """The chance that a new subtree follows a rule; is a donor's; and then gets other variables."""
 LONGEST_RULE = 6
+"""In nodes: the room that a term must have left for any rule to be applied."""
 GAUGED_ROWS = 8
+"""The rows from which a new constant takes its scale."""
+NUDGE = 1.01
+"""Takes a plain constant off its value, so that it is fitted again."""
+LATER_HOLE = 0.6
+"""The chance that the old subtree moves on to a rule's next hole."""
+RENAMED_SHARE = 0.7
+"""Of a borrowed subtree's variables, where it gets others."""
+TAPERING = 0.75
+"""Each rule that is applied lowers the chance of another by this factor, so subtrees stay small."""
 
 
 class Pool(NamedTuple):
@@ -89,16 +101,16 @@ def vary(pool: Pool, operations: np.ndarray, values: np.ndarray, length: int, fi
     if operation == op.CONSTANT:
         value = values[node]
         plain = max(-LARGEST_PLAIN, min(np.rint(2 * value) / 2 or np.sign(value), LARGEST_PLAIN))
-        values[node] = math.nan if choice < 0.5 else 1.01 * value if is_plain(value) else plain
+        values[node] = math.nan if choice < 0.5 else NUDGE * value if is_plain(value) else plain
         return length
     if choice < WRAP:
         length = _apply_rule(pool, operations, values, length, node, size, above)
-    elif choice < REPLACE or (operation == op.VARIABLE and choice < HOIST):
+    elif choice < REPLACE or (operation == op.VARIABLE and choice < REPLACE_LEAF):
         length = splice(operations, values, length, node, size, np.int64(1))
         operations[node], values[node] = HOLE, above
     elif operation == op.VARIABLE:
         values[node] = _drawn(pool, pool.variable_thresholds)
-    elif choice < HOIST + 0.1:
+    elif choice < HOIST:
         kept = node + 1
         if operation >= op.ADD and operations[ends[kept]] != op.CONSTANT:
             kept = ends[kept] if operations[kept] == op.CONSTANT or _unit(pool) < 0.5 else kept
@@ -130,7 +142,7 @@ def _apply_rule(
     steps, count, kept = pool.rule_operations[rule], 0, -1
     while steps[count] != END:
         # Mostly the last hole, which is the one that the rule does not scale.
-        if steps[count] == HOLE and (kept < 0 or _unit(pool) < 0.6):
+        if steps[count] == HOLE and (kept < 0 or _unit(pool) < LATER_HOLE):
             kept = count
         count += 1
     length = splice(operations, values, length, node + size, np.int64(0), count - kept - 1)
@@ -167,11 +179,15 @@ def _fill(
             for offset in range(size):
                 operations[node + offset] = pool.donor_operations[donor + offset]
                 values[node + offset] = pool.donor_values[donor + offset]
-                if renamed and operations[node + offset] == op.VARIABLE and _unit(pool) < 0.7:
+                if (
+                    renamed
+                    and operations[node + offset] == op.VARIABLE
+                    and _unit(pool) < RENAMED_SHARE
+                ):
                     values[node + offset] = _drawn(pool, pool.variable_thresholds)
         elif choice < branching and length + LONGEST_RULE < len(operations):
             length = _apply_rule(pool, operations, values, length, node, np.int64(1), above)
-            branching *= 0.75
+            branching *= TAPERING
         else:
             operations[node], values[node] = op.VARIABLE, _drawn(pool, pool.variable_thresholds)
     return length
@@ -199,7 +215,10 @@ def trimmed(operations: np.ndarray, values: np.ndarray, length: int) -> int:
 
 @kernel
 def gauge(bench: Bench, pool: Pool, operations: np.ndarray, values: np.ndarray) -> bool:
-    """Draw the constants that are NaN, from the leaves up. Returns whether there were any."""
+    """Draw the constants that are NaN, from the leaves up. Returns whether there were any.
+
+    The ranges below are wide guesses at what is usual in laws; `tune` then fits each constant.
+    """
     ends, found = pool.ends, False
     find_ends(operations, ends)
     for parent in range(len(operations) - 1, -1, -1):

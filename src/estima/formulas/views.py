@@ -18,11 +18,15 @@ from estima.spaces.programs import functions as op
 from estima.spaces.programs.program import Program
 
 SEARCH_ROWS = 2_048
+"""The most rows that the search sees. More would tell close formulas apart, in more time."""
 NEARLY_PLAIN = 0.06
+"""A column is separated if its exponent is this near to a multiple of a half."""
 SMALL = 0.3
 """A transform weighs errors relative to the target, down to this share of its usual size."""
 LARGEST_POWER = 40
 """Greater powers of a factor only imitate an exponential."""
+ZERO = 1e-100
+"""Rows with a smaller target are left out of a transform, which could overflow there."""
 
 Powers = tuple[tuple[int, float], ...]
 Terms = tuple[np.ndarray, np.ndarray]
@@ -63,7 +67,7 @@ class View:
             )
             self._factor = ((atoms, table.unit * usual),)
         if self.power != 1:
-            kept = np.abs(values) > 1e-100 if table.around.signed else values > 1e-100
+            kept = np.abs(values) > ZERO if table.around.signed else values > ZERO
             self.columns, values = self.columns[:, kept], np.abs(values[kept])
             slopes = values ** (1 - self.power) if self.power < 1 else 1 / (values + SMALL)
             roots = roots[kept] * slopes / (values + SMALL)

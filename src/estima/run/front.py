@@ -8,6 +8,7 @@ import numpy as np
 from estima.spaces import Space
 
 FEWEST_PRUNED = 1_024
+"""Rows that gather before the first pruning, so that a small front is not pruned at each row."""
 
 
 @dataclass(frozen=True, eq=False)

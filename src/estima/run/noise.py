@@ -15,10 +15,14 @@ CHECKS = (19, 99)
 ROUNDING = 1e-9
 """A relative difference up to this comes from the order of arithmetic, and is no noise."""
 SLIGHT = 0.01
-"""Noise below this share of the gap between the best and the lower quartile changes no plan."""
+"""Noise below this share of the gap between the best and the lower quartile is ignored by the
+search.
+"""
 TIED = 20
 """Costs within so many deviations may be equal: a pair of draws can understate the noise."""
 SHARE, FEWEST_RETESTS, MOST_RETESTS = 0.15, 3, 2_000
+"""The share of the budget kept back for re-tests where noise matters, and bounds on their number.
+"""
 
 
 class Noise:

@@ -9,6 +9,7 @@ SUSPICIOUS = 8
 SUSPICIOUS_AT_THE_END = 3
 """A stored run that ends in so many errors was probably stopped because of them."""
 LONGEST_STREAK = 100_000
+"""Bounds the memory for a run in which everything fails."""
 
 
 class Outages:

@@ -26,9 +26,8 @@ def progress_bar(
         evaluations, best = counts()
         shares = [evaluations / budget] if budget else []
         shares += [(time.monotonic() - start) / time_limit] if time_limit else []
-        return f"{evaluations:,} evaluations, best {best:.10g}", min(
-            1, max(shares)
-        ) if shares else None
+        share = min(1, max(shares)) if shares else None
+        return f"{evaluations:,} evaluations, best {best:.10g}", share
 
     return _in_a_notebook(read) if console.is_jupyter else _InATerminal(read, console)
 

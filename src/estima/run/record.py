@@ -45,6 +45,8 @@ TRIAL = record_dtype(
         ("seconds", np.float64),
     ]
 )
+RING_PART = 8
+"""An eighth of a full table holds the latest gains."""
 
 
 class Table(NamedTuple):
@@ -254,13 +256,13 @@ def append(
         counts.best, counts.improved_at = cost, counts.finished
         copy_into(best_row, row)
     if order >= len(rows):
-        half, ring = len(rows) // 2, len(rows) // 8
+        half, ring = len(rows) // 2, len(rows) // RING_PART
         if ring and (improved or counts.noisy):
             place = len(rows) - ring + counts.notable % ring
             counts.notable += 1
-        else:  # reservoir sampling, with a hash for its dice
-            dice = unit_at(np.uint64(order))
-            place = half + int(dice * (order + 1 - half))
+        else:  # reservoir sampling, with a hash of the order as its random number
+            uniform = unit_at(np.uint64(order))
+            place = half + int(uniform * (order + 1 - half))
             if place >= len(rows) - ring:
                 return -1
     copy_into(rows[place], row)

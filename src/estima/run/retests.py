@@ -14,10 +14,12 @@ FINALISTS, LATEST = 8, 128
 """So many come from the whole run, and as many from so many latest trials."""
 UNDECIDED = 4
 """So many finalists stay where the results that would halve the field are not in yet."""
-DOUBT = 2
+STANDARD_ERRORS = 2
 """A finalist's constraints should hold by so many standard errors."""
 SAFER_SHARES = (0.1, 0.3, 0.6)
 """Noisy constraints also hold by luck, so some finalists come from the rows with most slack."""
+ESTIMATE_PART = 3
+"""A third of the re-tests estimates the winner's value, and the rest choose the winner."""
 
 
 class Estimate(NamedTuple):
@@ -42,13 +44,13 @@ class Draws:
             self.constraints.append(constraints)
 
     def violation(self, deviations: np.ndarray | None = None) -> float:
-        """Of the mean constraints; given their `deviations`, of those plus `DOUBT`."""
+        """Of the mean constraints; given their `deviations`, with a margin for their noise."""
         if not self.constraints:
             return 0.0
         table = np.array(self.constraints)
         if deviations is not None:
             own = (table - table[0]).std(axis=0)
-            table += DOUBT * np.maximum(deviations, own) / math.sqrt(len(table))
+            table += STANDARD_ERRORS * np.maximum(deviations, own) / math.sqrt(len(table))
         return violation_of(table.mean(axis=0))
 
 
@@ -80,7 +82,7 @@ class Retests:
         if not field or count < 1:
             return
         self._choosing = {key: self._choosing.get(key, Draws()) for key in field}
-        for_estimate = max(2, count // 3)
+        for_estimate = max(2, count // ESTIMATE_PART)
         yield from self._halving(field, count - for_estimate)
         del field[for_estimate // 2 :]
         self._fresh, self._first_fresh = {key: Draws() for key in field}, counts.numbered

@@ -21,6 +21,7 @@ from estima.sweeps.batch import Batch
 LEAST_SECONDS = 1e-5
 """What a search itself spends on an evaluation, at least."""
 WITHOUT_ALGEBRA = ("bits", "categories", "permutation", "programs")
+"""Kinds of space whose sweeps are not held to one BLAS thread."""
 
 
 class Search(Protocol):

@@ -18,7 +18,7 @@ class State(StrEnum):
 
 
 PENDING, DONE, FAILED, DROPPED = State
-"""Looking a member up takes as long as a call."""
+"""Plain names for the hot paths: looking up an enum's member takes as long as a call."""
 
 
 @dataclass(slots=True, eq=False)

@@ -4,6 +4,7 @@ import decimal
 import math
 import numbers
 import reprlib
+import sys
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from estima._core.errors import ObjectiveError
 
 EXACT_LIMIT = 2.0**53
+"""Up to here, a float holds every integer."""
 MOST_OBJECTIVES = 16
 PLAIN_TYPES = frozenset({float, int, bool, np.float64, np.int64, np.uint64})
 """Types that need no check while their magnitude is below `EXACT_LIMIT`."""
@@ -34,7 +36,9 @@ def as_number(value: Any) -> float:
             f"the objective must return a number, or up to {MOST_OBJECTIVES} of them, "
             f"not {reprlib.repr(value)}"
         )
-    if isinstance(number, int) and (number.bit_length() > 1023 or float(number) != number):
+    if isinstance(number, int) and (
+        number.bit_length() >= sys.float_info.max_exp or float(number) != number
+    ):
         raise ObjectiveError(
             f"the objective returned an integer of {number.bit_length()} bits, and values are "
             "exact only up to 2**53; scale it down, or return a float to accept rounding"

@@ -6,6 +6,11 @@ import numpy as np
 
 from estima.surrogates.floats import LARGEST_COST
 
+KNEES = 1e4, 4, 1
+"""The multiples of a constraint's usual size at which its warps turn from linear to logarithmic."""
+LEAST_USUAL = 1e-9
+"""As a share of the largest amount, for a constraint that is mostly 0."""
+
 
 class Warps(NamedTuple):
     """Each array has an axis for the warps, then for the trials, then for the columns."""
@@ -37,9 +42,9 @@ def constraint_warps(amounts: np.ndarray) -> Warps:
     """They keep 0 where it is, and are linear up to several multiples of the usual size."""
     amounts = amounts.clip(-LARGEST_COST, LARGEST_COST)
     sizes = np.abs(amounts)
-    usual = np.maximum(np.median(sizes, axis=0), 1e-9 * sizes.max(axis=0)).clip(
+    usual = np.maximum(np.median(sizes, axis=0), LEAST_USUAL * sizes.max(axis=0)).clip(
         min=1 / LARGEST_COST
     )
-    knees = np.array([1e4, 4, 1])[:, None, None]
+    knees = np.array(KNEES)[:, None, None]
     scaled = amounts / usual / knees
     return Warps(knees * np.arcsinh(scaled), -np.log(np.hypot(1, scaled)))

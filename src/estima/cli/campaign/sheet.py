@@ -18,6 +18,8 @@ from estima.spaces import Integers, Permutation, Simplex, Subset
 
 FAILED = ("failed", "fail", "failure", "error")
 DROPPED = ("dropped", "drop", "skipped", "skip")
+MOST_QUOTED = 40
+"""Letters of a cell, in a message."""
 
 
 class Sheet:
@@ -84,7 +86,7 @@ class Line:
 
     def fault(self, label: str, cause: str) -> FileFormatError:
         cell = self.cell(label)
-        found = f"holds {cell[:40]!r}" if cell else "is empty"
+        found = f"holds {cell[:MOST_QUOTED]!r}" if cell else "is empty"
         return FileFormatError(f"{self.where}: column {label!r} {found}, {cause}")
 
     @property

@@ -18,6 +18,8 @@ from estima.run.trial import Demand, Entry, State
 from estima.spaces import Box, Space
 from estima.spaces.description import plain
 
+_ROW, _BREACH = 1, 8
+"""Places among the columns of `schema.TRIALS`."""
 _STATES = {str(state): state for state in State}
 _SIMPLE = [field.name for field in fields(Status) if field.type in (str, int, bool, float)]
 
@@ -38,13 +40,14 @@ def entry_cells(entry: Entry) -> tuple:
 
 def entries_of(lines: list[tuple], space: Space) -> list[Entry]:
     """Raises `ValueError` or the like where a line cannot be a trial of this space."""
-    rows = rows_of([line[1] for line in lines], space, [line[8] == math.inf for line in lines])
+    outside = [line[_BREACH] == math.inf for line in lines]
+    rows = rows_of([line[_ROW] for line in lines], space, outside)
     entries = []
     for row, line in zip(rows, lines, strict=True):
-        number, _, state, value, constraints, extras, error, seconds, breach, *rest = line
+        number, blob, state, value, constraints, extras, error, seconds, breach, *rest = line
         excused, planned, asked_after, ended_after, lanes, wanted, budget = rest
         demand = Demand(int(lanes), int(wanted), float(budget or math.inf)) if lanes else None
-        entry = Entry(number, row, line[10] or line[1], int(asked_after), demand, _STATES[state])
+        entry = Entry(number, row, planned or blob, int(asked_after), demand, _STATES[state])
         if state in (State.DONE, State.FAILED):
             if type(value) is not float:
                 value = math.nan if value is None else tuple(map(float, json.loads(value)))

@@ -24,6 +24,8 @@ SAME_VALUE = 1e-9
 DEVIATIONS = 6
 """Two draws of one noisy value lie within so many of the deviations that the run measured."""
 START_ANEW = "Use the same settings to resume it, or another path to start anew"
+MOST_SHOWN = 300
+"""Letters of a setting, in a message."""
 
 
 def open_run_file(
@@ -74,7 +76,9 @@ def _check_settings(file: RunFile, facts: dict[str, Any], seeded: bool, same_spa
         names.append("noisy")
     for name in names:
         if not _same(stored := file.facts.get(name), facts[name]):
-            shown = f": it has {str(stored)[:300]}, and this run {str(facts[name])[:300]}"
+            shown = (
+                f": it has {str(stored)[:MOST_SHOWN]}, and this run {str(facts[name])[:MOST_SHOWN]}"
+            )
             shown = "" if name in ("seed", "x0", "prior") else shown
             raise RunFileError(f"{file.path} is a run with another {name!r}{shown}. {START_ANEW}")
 
@@ -156,9 +160,10 @@ def _measured_deviation(file: RunFile) -> float | None:
     """On the high side; None for a run without noise."""
     state = file.facts.get("state", {})
     deviation = state.get("deviation", 0)
-    if (estimate := state.get("estimate")) and estimate[3] > 1:
-        deviation = max(deviation, estimate[2] * math.sqrt(estimate[3]))
-        return deviation * (1 + DEVIATIONS / estimate[3])  # few draws can understate it
+    error, draws = estimate[2:4] if (estimate := state.get("estimate")) else (0, 0)
+    if draws > 1:
+        deviation = max(deviation, error * math.sqrt(draws))
+        return deviation * (1 + DEVIATIONS / draws)  # few draws can understate it
     if deviation:
         return deviation * DEVIATIONS  # it was measured on a pair or two
     return math.inf if file.facts.get("noisy") or state.get("noisy") else None

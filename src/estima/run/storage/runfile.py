@@ -23,6 +23,7 @@ SECONDS_BETWEEN_SYNCS = 1.0
 """A write survives a kill at once, and a power cut after the next sync."""
 MOST_UNWRITTEN_BYTES = 2**22
 BYTES_BESIDE_A_ROW = 400
+"""A rough allowance for the rest of a trial in memory."""
 MOST_READ_AT_ONCE = 256
 """More would live long enough to set off full garbage collections."""
 BUSY_SECONDS = 60

@@ -83,8 +83,7 @@ def _load(run: str, payload: bytes) -> Callable[[Any], Any]:
 
 
 def call_here(run: str, payload: bytes, point: bytes) -> bytes:
-    with contextlib.suppress(
-        Exception
-    ):  # loading is no part of the call's time; it fails again below
+    # Loading is no part of the call's time. If it fails, it fails again below.
+    with contextlib.suppress(Exception):
         _load(run, payload)
     return outcome_of(lambda: _load(run, payload)(pickle.loads(point)))

@@ -33,7 +33,7 @@ CONSTRAINT_TREND, CONSTRAINT_NOISE = Belief(5, 1.5), Belief(-14, 2)
 FAILURE_NOISE = Belief(-4, 2)
 """A smooth process can fit the step from success to failure only with some noise."""
 LEAST_SCORE, MOST_SCORE = -1e4, 25
-"""In deviations. Below, `1 + score * mills` loses its digits; above, `erfcx` nears overflow."""
+"""In deviations. Below, `1 + score * mills` loses its digits; far above, `erfcx` overflows."""
 LIKELY = math.log(0.5)
 """A pending sample with a greater log chance of being feasible counts as a value to beat."""
 
