@@ -57,10 +57,8 @@ class Findings:
     def _elite(self) -> np.ndarray:
         """Best first. Before any trial has a value, they are uniform."""
         record, space = self._context.record, self._context.space
-        trials, count = (
-            record.table.trials[: record.kept],
-            max(1, min(ELITE, MOST_CELLS // space.width)),
-        )
+        trials = record.table.trials[: record.kept]
+        count = max(1, min(ELITE, MOST_CELLS // space.width))
         if record.archive:
             known = record.known()
             rows = known.rows[ranked(known)[:count]]

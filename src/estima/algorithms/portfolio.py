@@ -78,11 +78,9 @@ def share_effort(context: Context, searches: Sequence[Search]) -> Iterator[Searc
     A share is the search's claim, times a bonus for its merit. A gain sets the merit by how its
     size for each evaluation compares with the latest gains of all, so no scale is assumed.
     """
-    accounts, clock, usual = (
-        [_Account(search, search.first_merit) for search in searches],
-        0.0,
-        None,
-    )
+    accounts = [_Account(search, search.first_merit) for search in searches]
+    clock = 0.0
+    usual = None
     while True:
         account = min(accounts, key=lambda account: account.due(clock))
         search, share, clock = account.search, account.share, account.served + 1 / account.share

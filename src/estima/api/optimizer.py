@@ -133,10 +133,8 @@ class Optimizer:
         pending trial's, as far as it was rounded, settles that trial. With `outside`, its numbers
         may lie beyond their bounds: it is then kept and learned from, but is never the answer.
         """
-        outcome, encode = (
-            _outcome(value),
-            self._space.encode_past if outside else self._space.encode,
-        )
+        outcome = _outcome(value)
+        encode = self._space.encode_past if outside else self._space.encode
         if isinstance(trial, Trial):
             entry, row = self._pending(trial), None if x is None else encode(x)
         elif x is None:

@@ -63,10 +63,8 @@ class Comparison:
             maximize, bound = self.goals[problem]
             reached = [run.fun for run in self.runs if run.problem == problem]
             goal = self._costs(problem, reached if bound is None else [bound]).min()
-            costs, sign = (
-                np.sort(self._costs(problem, [run.fun for run in runs])),
-                -1 if maximize else 1,
-            )
+            costs = np.sort(self._costs(problem, [run.fun for run in runs]))
+            sign = -1 if maximize else 1
             outside = max(int(binom.ppf(0.025, len(runs), 0.5)) - 1, 0)
             low, high = sorted(sign * costs[[outside, -1 - outside]])
             success = np.mean(costs < math.inf) and np.mean(

@@ -131,10 +131,8 @@ class Fitter:
             formula.values[free] = values
             return self._slopes(formula, free)
 
-        start, limits = (
-            formula.values[free],
-            {"xtol": STEP_TOLERANCE, "ftol": GAIN_TOLERANCE, "maxfev": MOST_STEPS},
-        )
+        start = formula.values[free]
+        limits = {"xtol": STEP_TOLERANCE, "ftol": GAIN_TOLERANCE, "maxfev": MOST_STEPS}
         formula.values[free] = leastsq(
             misses, start, Dfun=slopes, full_output=True, col_deriv=True, **limits
         )[0]

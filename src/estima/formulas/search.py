@@ -211,10 +211,8 @@ class FormulaSearch:
         )
         cost = math.inf
         for _ in range(MOST_ROUNDS):
-            before, (length, cost) = (
-                cost,
-                improve(bench, view.around, pool, climber, self._put(terms)),
-            )
+            before = cost
+            (length, cost) = improve(bench, view.around, pool, climber, self._put(terms))
             terms = self._take(length)
             self.counts[WORK] += ROUND_WORK
             if gained := cost < before - 1:

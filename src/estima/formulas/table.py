@@ -47,11 +47,9 @@ class Table:
         weights = weights / weights.max()
         if len(target) <= MOST_FITTED_ROWS:
             rows, places = np.unique(np.c_[inputs, target], axis=0, return_inverse=True)
-            inputs, target, weights = (
-                rows[:, :-1],
-                rows[:, -1],
-                np.bincount(places.ravel(), weights),
-            )
+            inputs = rows[:, :-1]
+            target = rows[:, -1]
+            weights = np.bincount(places.ravel(), weights)
         self.inputs, self.target, self.weights = inputs, target, weights / weights.sum()
         self.names, self.operations = tuple(names), operations
         self.sample = rng.choice(len(target), min(len(target), MOST_FITTED_ROWS), replace=False)

@@ -172,10 +172,8 @@ def _fill(
         size = pool.donor_ends[donor] - donor
         fits = size > 1 and length + size < len(operations)
         if choice > 1 - BORROWING and fits and pool.donor_operations[donor] != op.ABS:
-            length, renamed = (
-                splice(operations, values, length, node, np.int64(1), size),
-                _unit(pool) < RENAMING,
-            )
+            length = splice(operations, values, length, node, np.int64(1), size)
+            renamed = _unit(pool) < RENAMING
             for offset in range(size):
                 operations[node + offset] = pool.donor_operations[donor + offset]
                 values[node + offset] = pool.donor_values[donor + offset]

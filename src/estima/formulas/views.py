@@ -61,10 +61,8 @@ class View:
                 / (np.abs(values) + SMALL)
                 * (np.abs(values / factor / usual) + SMALL)
             )
-            values, atoms = (
-                values / factor / usual,
-                tuple(((op.VARIABLE, at), power) for at, power in self.known),
-            )
+            values = values / factor / usual
+            atoms = tuple(((op.VARIABLE, at), power) for at, power in self.known)
             self._factor = ((atoms, table.unit * usual),)
         if self.power != 1:
             kept = np.abs(values) > ZERO if table.around.signed else values > ZERO

@@ -36,10 +36,8 @@ class Survey:
 
     def take(self, trials: Iterable[FrozenTrial]) -> bool:
         """Takes trials that have ended. Returns whether they show another space."""
-        before, doubted = (
-            (self.distributions.copy(), self.conditions.copy(), self.constraints),
-            set(),
-        )
+        before = (self.distributions.copy(), self.conditions.copy(), self.constraints)
+        doubted = set()
         for trial in trials:
             doubted |= trial.distributions.keys() - self.distributions.keys()
             for name, distribution in trial.distributions.items():

@@ -35,10 +35,8 @@ def _heat_map(result: Result, ax: Axes | None, follows: bool) -> Axes:
         source, table = "the model", np.add.reduceat(np.add.reduceat(table, starts), starts, axis=1)
     else:
         if isinstance(model, OrderModel):
-            source, rows = (
-                f"{SAMPLES} samples of the model",
-                result.space.genotypes.sampled_rows(model, SAMPLES, np.random.default_rng(0)),
-            )
+            source = f"{SAMPLES} samples of the model"
+            rows = result.space.genotypes.sampled_rows(model, SAMPLES, np.random.default_rng(0))
         else:
             rows = record.elite_rows(result)
             source = f"the best {len(rows):,} evaluations"

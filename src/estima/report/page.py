@@ -131,10 +131,8 @@ def _best_trials(result: Result, which: int, explanation: Explanation) -> list[l
         names = [name for name in names if varied[places[name]]][:TRIAL_COLUMNS]
     lines = [["Trial", "Value", *(label(name, 30) for name in names)]]
     for place in order:
-        cells, active = (
-            variables.values(table.rows[place]),
-            variables.space.active(table.rows[place]),
-        )
+        cells = variables.values(table.rows[place])
+        active = variables.space.active(table.rows[place])
         own = [_cell(cells[places[name]]) if active[places[name]] else "" for name in names]
         lines.append([str(table.numbers[place]), f"{values[place]:.8g}", *own])
     return lines

@@ -159,12 +159,10 @@ class Parallel:
         self.run.interrupts.release()
 
     def _count_time(self, worked: float) -> None:
-        run, count, before, self._clock = (
-            self.run,
-            self.workers.count,
-            self._clock,
-            time.perf_counter(),
-        )
+        run = self.run
+        count = self.workers.count
+        before = self._clock
+        self._clock = time.perf_counter()
         run.workers, run.worked = max(run.workers, count), run.worked + worked
         run.available += count * (self._clock - before)
 

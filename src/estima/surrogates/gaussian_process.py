@@ -68,10 +68,8 @@ class Process:
         ends = len(beliefs) + np.cumsum(terms)
         self._spans = [slice(end - count, end) for end, count in zip(ends, terms, strict=True)]
         self.logs, self.fits = self._modes.copy(), 0
-        self._steps, self._last_rise = (
-            np.full(len(self.logs), prior.stride),
-            np.zeros(len(self.logs)),
-        )
+        self._steps = np.full(len(self.logs), prior.stride)
+        self._last_rise = np.zeros(len(self.logs))
         self._take_logs()
 
     def fit(self, samples: np.ndarray, warps: Warps, steps: int, draws: np.ndarray) -> None:
@@ -159,11 +157,9 @@ class Process:
     def along(self, sample: np.ndarray) -> Callable[[np.ndarray], tuple[np.ndarray, ...]]:
         """Means, deviations and their derivatives, by the coordinates of the first view alone."""
         others = self._by_view([view.describe(sample[None]) for view in self.views], self._features)
-        held, known, weights = (
-            sum(others[1:], np.zeros(1)).ravel(),
-            self._features[0],
-            self.weights[0],
-        )
+        held = sum(others[1:], np.zeros(1)).ravel()
+        known = self._features[0]
+        weights = self.weights[0]
 
         def at(coordinates: np.ndarray) -> tuple[np.ndarray, ...]:
             steps = coordinates - known
@@ -249,9 +245,7 @@ class Process:
         offsets = self.logs - self._modes
         rise -= offsets / (self._widths**2 + offsets**2 / 2)
         growth = np.where(rise * self._last_rise > 0, STEP_GROWTH, STEP_SHRINKING)
-        self._steps, self._last_rise = (
-            (self._steps * growth).clip(SHORTEST_STEP, self._stride),
-            rise,
-        )
+        self._steps = (self._steps * growth).clip(SHORTEST_STEP, self._stride)
+        self._last_rise = rise
         offsets += self._steps * rise / (1 + np.abs(rise))
         self.logs = self._modes + offsets.clip(-FARTHEST, FARTHEST)

@@ -43,10 +43,8 @@ class Averaging(OnChoices):
 
     def _run(self, population: int) -> Iterator[Batch]:
         rate = NOISY_LEARNING_RATE if self.context.noisy else LEARNING_RATE
-        model, patience = (
-            independent_model(self.inner.space, rate, None),
-            Patience(PATIENCE * LEARNING_RATE / rate),
-        )
+        model = independent_model(self.inner.space, rate, None)
+        patience = Patience(PATIENCE * LEARNING_RATE / rate)
         while True:
             yield (batch := Batch.of(model.sample(population, self.context.rng)))
             rows, costs = batch.best(max(1, population // ROWS_A_PARENT))

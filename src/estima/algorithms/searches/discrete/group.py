@@ -30,11 +30,9 @@ class OnChoices(Search):
     def __init__(self, context: Context, layout: Layout) -> None:
         super().__init__(context)
         assert layout.choices
-        self.layout, self.columns, self.changes = (
-            layout,
-            layout.choices.columns,
-            layout.choices.neighbours,
-        )
+        self.layout = layout
+        self.columns = layout.choices.columns
+        self.changes = layout.choices.neighbours
         self.alone = len(self.columns) == context.space.width
         self.inner = replace(context, space=layout.choices.space, inbox=[])
         self.inner.prior = context.prior if self.alone else None

@@ -174,10 +174,8 @@ class Guide:
             pool = layout.settled(pool)
             chosen = pool[outlook.choose(pool, count, self.sieve.test(layout.rows(pool)))]
             if turn < rounds - 1:
-                pool, leaders = (
-                    chosen,
-                    chosen[: 1 + count // ROWS_A_LEADER] if len(chosen) else leaders,
-                )
+                pool = chosen
+                leaders = chosen[: 1 + count // ROWS_A_LEADER] if len(chosen) else leaders
         return self._polished(chosen, centre, count) if smooth else chosen
 
     def _centre(self, trials: Window) -> np.ndarray:

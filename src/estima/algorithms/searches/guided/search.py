@@ -45,10 +45,8 @@ class Guiding(Search):
 
     def __init__(self, context: Context, layout: Layout) -> None:
         super().__init__(context)
-        self.layout, self.patience = (
-            layout,
-            LEAST_PATIENCE + min(layout.variables, PATIENT_VARIABLES),
-        )
+        self.layout = layout
+        self.patience = LEAST_PATIENCE + min(layout.variables, PATIENT_VARIABLES)
         rng, self._spare_rng = context.rng.spawn(2)
         self.guide = (
             Guide(context, layout, rng) if layout.parts and is_within_reach(layout) else None

@@ -76,10 +76,8 @@ class FrontMixture:
         used = rng.choice(len(shares), count, p=shares)
         # The cube favours the first rows: the ends of the front, then those that fill it best.
         parents = (len(self.population.rows) * rng.random(count) ** 3).astype(np.intp)
-        rows, clusters = (
-            self.population.rows[parents],
-            self.population.nearest(parents, CLUSTER_SIZE),
-        )
+        rows = self.population.rows[parents]
+        clusters = self.population.nearest(parents, CLUSTER_SIZE)
         for number in np.unique(used):
             (index, move), lanes = self._moves[number], np.flatnonzero(used == number)
             pool = self._pools[index]

@@ -72,10 +72,8 @@ class Adapting(Explorer):
                 yield from adapt(self, CovarianceAdaptation(self.point, steps, small))
             self.rebase()
             most = max(small, largest_population(small, self.width))
-            population, start = (
-                min(max(2 * population, WIDE * small), most),
-                self.rng.random(self.width),
-            )
+            population = min(max(2 * population, WIDE * small), most)
+            start = self.rng.random(self.width)
 
 
 def adapt(explorer: Explorer, model: CovarianceAdaptation) -> Routine[float]:

@@ -113,10 +113,8 @@ class Explorer(Search):
     def _rows(self, points: np.ndarray) -> np.ndarray:
         if self.width == len(self._row):
             return self.layout.rows(points)
-        samples, rows = (
-            np.tile(self._sample, (len(points), 1)),
-            np.tile(self._row, (len(points), 1)),
-        )
+        samples = np.tile(self._sample, (len(points), 1))
+        rows = np.tile(self._row, (len(points), 1))
         samples[:, self.columns] = points
         rows[:, self.columns] = self.layout.rows(samples)[:, self.columns]
         return rows
