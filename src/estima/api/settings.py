@@ -40,6 +40,8 @@ LEAST_HORIZON, HORIZON_A_VARIABLE = 2_000, 200
 """A run without limits plans for so many evaluations, and waits at least as long for a gain."""
 TARGET_PATIENCE = 50
 """With a target it waits so many times as long, since the user expects that to be reached."""
+LARGEST_BATCH = 100_000
+"""A larger `batch_size` is taken for a slip."""
 
 
 def keywords_of(arguments: dict[str, Any], *others: str) -> dict[str, Any]:
@@ -132,7 +134,7 @@ class Plan:
                 "on_generation needs an algorithm that samples, selects and learns a generation "
                 "at a time, such as UMDA, BOA or EMNA; for any other, use callback or on_trial"
             )
-        self.lanes = whole_number("batch_size", given.get("batch_size", 1), 1, 100_000)
+        self.lanes = whole_number("batch_size", given.get("batch_size", 1), 1, LARGEST_BATCH)
         self.seed = as_seed(given.get("rng"))
         self.start = space.encode_table(given["x0"], "x0") if "x0" in given else None
         self.prior = as_prior(given["prior"], space) if "prior" in given else None

@@ -11,6 +11,11 @@ import numpy as np
 from estima._core.spreadsheets import as_text
 from estima.plot import canvas
 
+TAIL = 0.025
+"""On each side of the median's 95% interval."""
+REACHED = 1e-8
+"""A run that ends this near to the goal is a success; relative, for a goal beyond 1."""
+
 
 class Run(NamedTuple):
     problem: str
@@ -65,10 +70,10 @@ class Comparison:
             goal = self._costs(problem, reached if bound is None else [bound]).min()
             costs = np.sort(self._costs(problem, [run.fun for run in runs]))
             sign = -1 if maximize else 1
-            outside = max(int(binom.ppf(0.025, len(runs), 0.5)) - 1, 0)
+            outside = max(int(binom.ppf(TAIL, len(runs), 0.5)) - 1, 0)
             low, high = sorted(sign * costs[[outside, -1 - outside]])
             success = np.mean(costs < math.inf) and np.mean(
-                costs <= goal + 1e-8 * max(1, abs(goal))
+                costs <= goal + REACHED * max(1, abs(goal))
             )
             numbers = (
                 sign * np.median(costs),

@@ -13,6 +13,9 @@ from estima.algorithms.searches.guided.search import Guided
 from estima.optuna.parameters import Survey
 from estima.optuna.search import StudySearch
 
+ON_A_STEP = 1e-9
+"""In steps: room for the rounding of a decimal step."""
+
 
 class Sampler(BaseSampler):
     """The guided search, with the study as its record. `algorithm` names another one.
@@ -99,7 +102,7 @@ def _fitted(number: Any, distribution: Any) -> Any:
     """The nearest value that the distribution has."""
     if not isinstance(distribution, CategoricalDistribution):
         low, step = distribution.low, distribution.step
-        if step and abs((steps := (number - low) / step) - round(steps)) > 1e-9:
+        if step and abs((steps := (number - low) / step) - round(steps)) > ON_A_STEP:
             number = low + round(steps) * step
         number = min(max(number, low), distribution.high)
     return distribution.to_external_repr(number)

@@ -16,9 +16,15 @@ from estima.spaces.discrete import Codes
 KINDS = ("bits", "categories", "reals", "integers", "mixed", "permutation", "subset", "composite")
 MOST_CELLS, MOST_VARIABLES = 100_000, 5_000
 """Variables times their choices, or items squared; and variables. Beyond, a fit takes too long."""
-BRANCH_SAMPLES = 256
+BRANCH_SAMPLES, SPREAD_SAMPLES = 256, 32
+"""Uniform samples that estimate how often each variable is in use, and each view's mean distance.
+"""
 FEW_CHOICES = 6
 """Beside so few discrete variables, even one number sets the manner of the search."""
+NUMBERS_ALONG, OTHERS_ALONG = 0.8, 0.15
+"""The chance that a part moves along with the chosen one: for numbers where they lead the search,
+and otherwise. Joint moves find interactions, and more often spoil a good point.
+"""
 
 
 class Layout:
@@ -76,7 +82,7 @@ class Layout:
     @functools.cached_property
     def spreads(self) -> np.ndarray:
         """Each view's mean distance between uniform samples, at weights of 1."""
-        samples = self.uniform(32, np.random.default_rng(0))
+        samples = self.uniform(SPREAD_SAMPLES, np.random.default_rng(0))
         pairs = ((view, view.describe(samples)) for view in self.views)
         return np.array(
             [view.distances(own, own, np.ones(view.terms)).mean() for view, own in pairs]
@@ -98,7 +104,7 @@ class Layout:
         own = rng.choice(len(sizes), count, p=np.divide(sizes, self.variables)) if sizes[1:] else 0
         remaining = iter(slopes)
         for index, part in enumerate(self.parts):
-            along = 0.8 if part is self.numbers and self.mostly_numbers else 0.15
+            along = NUMBERS_ALONG if part is self.numbers and self.mostly_numbers else OTHERS_ALONG
             chosen = np.flatnonzero((own == index) | (rng.random(count) < along))
             its_slopes = [next(remaining) for _ in part.views]
             if len(chosen):

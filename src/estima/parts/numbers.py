@@ -11,6 +11,8 @@ from estima.surrogates.views import Coordinates
 
 SHORTEST_STEP = 0.03
 """As a share of the reach."""
+NEIGHBOURS_A_NUMBER = 8
+"""In the size of a space, a number counts as a category with so many other values."""
 
 
 class Numbers(Part):
@@ -18,7 +20,10 @@ class Numbers(Part):
 
     def __init__(self, space: Box, columns: np.ndarray) -> None:
         super().__init__(space, columns)
-        self.views, self.neighbours = [Coordinates(self.cells, space.width)], 8 * space.width
+        self.views, self.neighbours = (
+            [Coordinates(self.cells, space.width)],
+            NEIGHBOURS_A_NUMBER * space.width,
+        )
         self.low, self.high = np.zeros(space.width), np.ones(space.width)
         """Where the guided search may go."""
         self.reach = np.ones(space.width)

@@ -15,11 +15,15 @@ NOISE, LINEAR, QUADRATIC = (-4, -10), (0, -12), (-3, -12)
 RELEVANCE = 0.5, 2
 """How far the logarithms of single variables' weights spread."""
 STRIDE = 0.3, 1.0
-WIDTH = 2
-FEW = 12
-"""Discrete variables spread as numbers do where there are half as many, and less among more."""
+"""The longest step of a hyperparameter's logarithm in one fit."""
+WIDTH, NOISE_WIDTH = 2, 3.5
+"""Of the prior on each logarithm. It is wider for the noise, of which least is known."""
+FEW_VARIABLES = 12
+"""The relevances of discrete variables spread by this over their number, within `RELEVANCE`."""
 KNOWN_NOISE = Belief(-1, 2)
 """Once repeated points have shown that there is some."""
+LEAST_SPREAD = 1e-3
+"""Keeps a view's weight finite where uniform samples hardly differ in it."""
 
 
 def objective_process(layout: Layout, noisy: bool) -> Process:
@@ -35,20 +39,22 @@ def prior_for(layout: Layout) -> Prior:
 
     # Whole numbers, like choices, usually change a value in jumps.
     smooth = np.count_nonzero(~layout.numbers.space.whole) if layout.numbers else 0
-    distance = blend(*DISTANCE)  # between uniform samples, squared
+    distance = blend(*DISTANCE)
     views, relevances, remaining = [], [], iter(layout.spreads)
     for part in layout.parts:
         share = len(part.columns) / layout.variables / len(part.views)
         for _ in part.views:
-            views.append(Belief(math.log(distance * share / max(next(remaining), 1e-3)), WIDTH))
+            views.append(
+                Belief(math.log(distance * share / max(next(remaining), LEAST_SPREAD)), WIDTH)
+            )
             # Among many discrete variables, few trials cannot tell which matter more.
             relevances.append(
                 RELEVANCE[1]
                 if part is layout.numbers
-                else np.clip(FEW / layout.variables, *RELEVANCE)
+                else np.clip(FEW_VARIABLES / layout.variables, *RELEVANCE)
             )
     return Prior(
-        noise=Belief(np.interp(smooth / layout.variables, (0, 1), NOISE), 3.5),
+        noise=Belief(np.interp(smooth / layout.variables, (0, 1), NOISE), NOISE_WIDTH),
         linear=Belief(blend(*LINEAR), WIDTH),
         quadratic=Belief(blend(*QUADRATIC), WIDTH),
         views=views,

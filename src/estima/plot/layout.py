@@ -3,7 +3,9 @@
 import numpy as np
 
 ROUNDS = 60
+"""Of stress majorisation. More would straighten a large graph further, in more time."""
 ASPECT = 1.7
+"""The width over the height that the drawing aims for."""
 
 
 def lay_out(count: int, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -51,7 +53,7 @@ def _relaxed(hops: np.ndarray) -> np.ndarray:
     inner = (squares.mean(axis=1, keepdims=True) - squares) / 2
     values, vectors = eigh(inner, subset_by_index=[count - 2, count - 1])
     places = (vectors * np.sqrt(values.clip(min=0)))[:, ::-1]
-    places = places + np.random.default_rng(0).normal(0, 0.1, places.shape)  # parts twins
+    places = places + np.random.default_rng(0).normal(0, 0.1, places.shape)  # or twins coincide
     weights = np.divide(1, hops**2, out=np.zeros_like(hops), where=hops > 0)
     wanted, totals = weights * hops, weights.sum(axis=1, keepdims=True)
     for _ in range(ROUNDS):

@@ -8,6 +8,8 @@ from estima.run.result import Result
 from estima.surrogates.floats import LARGEST_COST
 
 MOST_ELITE = 500
+ELITE_PART, FEWEST_ELITE = 20, 10
+"""The best twentieth, but enough rows to show a spread."""
 
 
 def table_of(result: Result) -> Evaluations:
@@ -44,7 +46,7 @@ def elite_rows(result: Result) -> np.ndarray:
         places = np.flatnonzero(np.isfinite(costs).all(axis=1))
         places = places[moocore.is_nondominated(costs[places])]
         return table.rows[places[:: len(places) // MOST_ELITE + 1]]
-    count = min(max(len(costs) // 20, 10), MOST_ELITE)
+    count = min(max(len(costs) // ELITE_PART, FEWEST_ELITE), MOST_ELITE)
     return table.rows[table.ranking(-1 if result.maximize else 1)[:count]]
 
 

@@ -24,6 +24,8 @@ from estima.spaces import Bits, Subset
 
 TIE_BREAK = 1e-9
 """What each column costs, as a share of the score, so that of equal sets the smaller wins."""
+BUDGET_A_FEATURE, LEAST_BUDGET, MOST_BUDGET = 10, 100, 1_000
+"""The default budget. It is capped, since each evaluation is a whole cross-validation."""
 
 
 class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
@@ -88,7 +90,9 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             return value - TIE_BREAK * abs(value) * mask.mean()
 
         settings: dict[str, Any] = {
-            "budget": min(max(10 * n, 100), 1_000) if self.budget is None else self.budget,
+            "budget": min(max(BUDGET_A_FEATURE * n, LEAST_BUDGET), MOST_BUDGET)
+            if self.budget is None
+            else self.budget,
             "rng": check_random_state(self.random_state).randint(2**31),
         }
         if self.k is None:  # all columns are tried first, so the choice never scores worse

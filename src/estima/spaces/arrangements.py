@@ -11,6 +11,10 @@ from estima.spaces.base import Space
 
 MOST_ORDERED = 65_535
 MOST_ITEMS = 1_000_000
+COUNTED_ORDER, COUNTED_SUBSET = 20, 32
+"""Beyond so many items, and so many both chosen and not, the size exceeds 2**62, and counts as
+infinite.
+"""
 
 
 def _indices(point: Any, count: int, items: int) -> np.ndarray:
@@ -36,7 +40,7 @@ class Permutation(Space):
     def __init__(self, n: int) -> None:
         self.width = n = whole_number("the number of items", n, 1, MOST_ORDERED)
         self.dtype, self.point_dtype = np.dtype(np.uint16), np.dtype(np.int64)
-        self.size = math.factorial(n) if n <= 20 else math.inf
+        self.size = math.factorial(n) if n <= COUNTED_ORDER else math.inf
         self.cardinalities = np.broadcast_to(n, n)
 
     def __repr__(self) -> str:
@@ -67,7 +71,7 @@ class Subset(Space):
         self.width = n = whole_number("the number of items", n, 1, MOST_ITEMS)
         self.k = k = whole_number("k", k, 0, n)
         self.dtype, self.point_dtype = np.dtype(np.uint8), np.dtype(np.int64)
-        self.size = math.comb(n, k) if min(k, n - k) <= 32 else math.inf
+        self.size = math.comb(n, k) if min(k, n - k) <= COUNTED_SUBSET else math.inf
         self.cardinalities = np.broadcast_to(2, n)
 
     def __repr__(self) -> str:

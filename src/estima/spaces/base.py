@@ -91,7 +91,8 @@ class Space(ABC):
         cells = [point.tolist() if isinstance(point, np.ndarray) else point]
         for length in self.shape:
             if not all(
-                isinstance(c, list | tuple | np.ndarray) and len(c) == length for c in cells
+                isinstance(cell, list | tuple | np.ndarray) and len(cell) == length
+                for cell in cells
             ):
                 raise SettingError(f"expected shape {self.shape}, got {reprlib.repr(point)}")
             cells = [inner for cell in cells for inner in cell]

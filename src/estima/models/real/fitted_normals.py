@@ -14,6 +14,12 @@ COLLAPSED = 1e-15
 """Below this standard deviation, samples in the unit cube differ only by rounding."""
 NEGLIGIBLE = 1e-17
 """Noise that no sample shows, but which keeps every factor invertible."""
+DECREASE, LEAST_STALL = 0.9, 25
+"""AMaLGaM's multiplier changes by this factor. It falls below 1 only after so many generations
+without a gain, and one more for each variable.
+"""
+LEAST_MULTIPLIER, MOST_MULTIPLIER = 1e-10, 1e10
+"""Below the first, a run has converged. The second keeps the covariance finite."""
 
 
 def real_rows(rows: ArrayLike, width: int) -> np.ndarray:
@@ -100,7 +106,7 @@ class ScaledNormal(FullNormal):
 
     @property
     def converged(self) -> bool:
-        return self.multiplier < 1e-10 or super().converged
+        return self.multiplier < LEAST_MULTIPLIER or super().converged
 
     def fit(self, rows: ArrayLike) -> None:
         previous = self.mean if self.fitted else None
@@ -120,13 +126,13 @@ class ScaledNormal(FullNormal):
             distance = np.abs(solve_triangular(self.factor, offset, lower=True, check_finite=False))
             self.multiplier, self.stalled = max(self.multiplier, 1.0), 0
             if distance.max() > 1:
-                self.multiplier = min(self.multiplier / 0.9, 1e10)
+                self.multiplier = min(self.multiplier / DECREASE, MOST_MULTIPLIER)
         elif self.multiplier > 1:
-            self.multiplier = max(0.9 * self.multiplier, 1.0)
+            self.multiplier = max(DECREASE * self.multiplier, 1.0)
         else:
             self.stalled += 1
-            if self.stalled >= 25 + len(self.mean):
-                self.multiplier *= 0.9
+            if self.stalled >= LEAST_STALL + len(self.mean):
+                self.multiplier *= DECREASE
 
 
 class ShrinkingNormal(Normal):

@@ -11,6 +11,8 @@ from estima.models.structure import Link, strongest_first
 
 RIDGE = 1e-10
 """Added to the correlations' diagonal, so that every regression has a solution."""
+ROUNDING = 1e-9
+"""A smaller change of the score is none."""
 
 
 class GaussianNetwork(FittedNormal):
@@ -71,9 +73,9 @@ def _search(
         reverse = reversals.max() > toggles.max()
         scores = reversals if reverse else toggles
         parent, child = divmod(int(scores.argmax()), n)
-        if scores[parent, child] < 1e-9:
+        if scores[parent, child] < ROUNDING:
             # Reversals that keep the score can lead to where an edge proves needless.
-            level = np.argwhere((reversals > -1e-9) & ~turned)
+            level = np.argwhere((reversals > -ROUNDING) & ~turned)
             if not len(level):
                 break
             (parent, child), reverse = level[0], True

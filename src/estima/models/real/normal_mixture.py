@@ -8,6 +8,8 @@ from estima._core.random import Seed
 from estima.models.real.fitted_normals import FullNormal, real_rows
 
 MOST_COMPONENTS, MOST_MIXTURE_VARIABLES = 100, 100
+MOST_ROUNDS = 20
+"""Of k-means. The clusters need only be roughly right."""
 
 
 class NormalMixture:
@@ -80,7 +82,7 @@ def _k_means(rows: np.ndarray, count: int) -> np.ndarray:
         centres[index] = rows[distances.argmax()]
         distances = np.minimum(distances, ((rows - centres[index]) ** 2).sum(axis=1))
     labels = _nearest(rows, centres)
-    for _ in range(20):
+    for _ in range(MOST_ROUNDS):
         for index in np.unique(labels):
             centres[index] = rows[labels == index].mean(axis=0)
         previous, labels = labels, _nearest(rows, centres)
