@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from estima.algorithms.base import MOST_CELLS
 from estima.algorithms.searches.guided.window import ranked
 from estima.algorithms.textbook.random_search import Uniform
 from estima.models.part_by_part import PartByPart
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from estima.algorithms.searches.guided.search import Guiding
 
 ELITE = 16
-MOST_CELLS = 2**22
+"""The best trials that the distribution is fitted to."""
 
 
 class Findings:
@@ -56,10 +57,8 @@ class Findings:
     def _elite(self) -> np.ndarray:
         """Best first. Before any trial has a value, they are uniform."""
         record, space = self._context.record, self._context.space
-        trials, count = (
-            record.table.trials[: record.kept],
-            max(1, min(ELITE, MOST_CELLS // space.width)),
-        )
+        trials = record.table.trials[: record.kept]
+        count = max(1, min(ELITE, MOST_CELLS // space.width))
         if record.archive:
             known = record.known()
             rows = known.rows[ranked(known)[:count]]

@@ -14,16 +14,23 @@ from estima.formulas.slopes import fill_slopes
 from estima.formulas.table import Table
 from estima.spaces.programs import functions as op
 from estima.spaces.programs.program import Program
+from estima.surrogates.floats import TINY
 
 DIGIT_PRICE = math.log(10)
 LUCK = 2.0
 """In nats, on each product and function: among millions of them, the best owes much to luck."""
 MOST_STEPS = 30
+"""Evaluations in one least-squares fit, which starts near its end."""
 FAR_OFF = 1e6
 """Stands for a miss that is not finite, so that the step is undone."""
 SINGULAR = 1e-13
+"""Below this singular value, the data do not fix a constant."""
 ROUNDING_SHARE = 0.5
 """A constant is rounded to the fewest digits that stay within this share of its standard error."""
+STEP_TOLERANCE, GAIN_TOLERANCE = 1e-14, 1e-7
+"""An exact fit goes on to the last digits; a noisy one ends once its error hardly falls."""
+ALL_DIGITS = 17
+"""So many significant digits give any double exactly."""
 
 
 class Constant(NamedTuple):
@@ -124,8 +131,11 @@ class Fitter:
             formula.values[free] = values
             return self._slopes(formula, free)
 
-        start, limits = formula.values[free], {"xtol": 1e-14, "ftol": 1e-7, "maxfev": MOST_STEPS}
-        formula.values[free] = leastsq(misses, start, (), slopes, True, True, **limits)[0]
+        start = formula.values[free]
+        limits = {"xtol": STEP_TOLERANCE, "ftol": GAIN_TOLERANCE, "maxfev": MOST_STEPS}
+        formula.values[free] = leastsq(
+            misses, start, Dfun=slopes, full_output=True, col_deriv=True, **limits
+        )[0]
         return formula
 
     def _slopes(self, formula: Program, places: np.ndarray) -> np.ndarray:
@@ -137,7 +147,7 @@ class Fitter:
         """Of these constants, fitted together. Infinite where the others can stand in for one."""
         error = max(self._error(formula), EXACT)
         slopes = self._slopes(formula, places)
-        lengths = np.abs(slopes).max(axis=1, initial=1e-300)
+        lengths = np.abs(slopes).max(axis=1, initial=TINY)
         if not len(places) or not math.isfinite(error) or self.rows <= len(places):
             return np.full(len(places), math.inf)
         triangle = np.linalg.qr((slopes / lengths[:, None]).T, "r")
@@ -154,7 +164,7 @@ class Fitter:
             options = [
                 (digits, place, shorter)
                 for place, spread in zip(free.tolist(), errors.tolist(), strict=True)
-                for digits in range(1, 18)
+                for digits in range(1, ALL_DIGITS + 1)
                 if abs(
                     (shorter := float(f"{formula.values[place]:.{digits}g}"))
                     - formula.values[place]
@@ -163,9 +173,8 @@ class Fitter:
             ]
             for _, place, shorter in sorted(options):
                 trial = self.refitted(with_value(formula, place, shorter), free[free != place])
-                if self._error(trial) <= error * (
-                    1 + 1 / self.rows
-                ):  # the errors are a linear guess
+                # Standard errors are only a linear guess, so the fit itself is checked.
+                if self._error(trial) <= error * (1 + 1 / self.rows):
                     break
             else:
                 break

@@ -12,6 +12,7 @@ from estima.spaces.programs.program import Program
 MOST_FITTED_ROWS = 32_768
 """Constants are fitted to a sample of this many rows; errors are measured on all."""
 PROBES = 96
+"""Made-up rows, on which a formula is checked for poles and blow-ups."""
 OUTREACH = 0.1
 """How far probes lie beyond a row, as a share of its distance from another."""
 FUNCTION_PRICE, PLAIN_PRICE = 5.0, 2.0
@@ -46,11 +47,9 @@ class Table:
         weights = weights / weights.max()
         if len(target) <= MOST_FITTED_ROWS:
             rows, places = np.unique(np.c_[inputs, target], axis=0, return_inverse=True)
-            inputs, target, weights = (
-                rows[:, :-1],
-                rows[:, -1],
-                np.bincount(places.ravel(), weights),
-            )
+            inputs = rows[:, :-1]
+            target = rows[:, -1]
+            weights = np.bincount(places.ravel(), weights)
         self.inputs, self.target, self.weights = inputs, target, weights / weights.sum()
         self.names, self.operations = tuple(names), operations
         self.sample = rng.choice(len(target), min(len(target), MOST_FITTED_ROWS), replace=False)
