@@ -1,8 +1,14 @@
-"""Held-out choices and arrangements. Importing this adds them to the field's tasks."""
+"""Held-out choices and arrangements."""
+
+from functools import partial
 
 import numpy as np
-from discrete_tasks import family
 from numba import njit
+
+from benchmarks.scoring.tasks import discrete_family
+
+TASKS = {}
+family = partial(discrete_family, TASKS)
 
 
 # Thinning a symmetric line of antennas: the highest side lobe, in decibels.

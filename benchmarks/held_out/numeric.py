@@ -1,10 +1,12 @@
-"""Held-out tuning, control, design and noise. Importing this adds them to the field's tasks."""
+"""Held-out tuning, control, design and noise."""
 
 import numpy as np
 from numba import njit
-from numeric_tasks import SHORT, TASKS, Task, category, integer, real, reals
 from scipy.spatial.distance import cdist
-from sklearn import datasets
+
+from benchmarks.scoring.tasks import TUNING_BUDGETS, NumericTask, category, integer, real, reals
+
+TASKS = {}
 
 
 def family(*variables, **fixed):
@@ -14,7 +16,9 @@ def family(*variables, **fixed):
         def make(seed):
             built = build(np.random.default_rng([seed, *build.__name__.encode()]))
             cost, constraints = built if isinstance(built, tuple) else (built, None)
-            return Task(build.__name__, list(variables), cost, constraints=constraints, **fixed)
+            return NumericTask(
+                build.__name__, list(variables), cost, constraints=constraints, **fixed
+            )
 
         TASKS[build.__name__] = make
         return make
@@ -24,6 +28,8 @@ def family(*variables, **fixed):
 
 def _regression_data(rng):
     """Friedman's first function of 5 among 8 features, standardised: 160 rows to fit, 200 held."""
+    from sklearn import datasets
+
     x, y = datasets.make_friedman1(360, 8, noise=1.0, random_state=rng.integers(2**31))
     return (x - x.mean(axis=0)) / x.std(axis=0), (y - y.mean()) / y.std(), 160
 
@@ -37,7 +43,7 @@ def _regression_data(rng):
     integer("units", 2, 24, True),
     integer("batch", 1, 80, True),
     category("activation", ("relu", "softsign", "absolute")),
-    budgets=SHORT,
+    budgets=TUNING_BUDGETS,
 )
 def network(rng):
     features, target, fitted = _regression_data(rng)
@@ -93,7 +99,7 @@ def _train(weights, features, target, fitted, rate, momentum, decay, batch, acti
     real("columns", 0.1, 1),
     real("ridge", 1e-2, 1e3, True),
     integer("bins", 2, 64, True),
-    budgets=SHORT,
+    budgets=TUNING_BUDGETS,
 )
 def boosting(rng):
     features, target, fitted = _regression_data(rng)
@@ -138,9 +144,11 @@ def _boost(codes, target, rows, columns, rate, ridge):
     real("whitening", 0, 1),
     real("closeness", 0, 8),
     category("metric", ("euclidean", "cityblock", "chebyshev", "cosine")),
-    budgets=SHORT,
+    budgets=TUNING_BUDGETS,
 )
 def neighbours(rng):
+    from sklearn import datasets
+
     features, labels = datasets.load_breast_cancer(return_X_y=True)
     fit, held = np.split(rng.permutation(len(labels))[:320], [120])
     features = features - features[fit].mean(axis=0)
@@ -166,7 +174,7 @@ def neighbours(rng):
     real("clipping", 0.01, 3, True),
     integer("period", 2, 14),
     category("scale", ("plain", "logarithm")),
-    budgets=SHORT,
+    budgets=TUNING_BUDGETS,
 )
 def forecast(rng):
     period, length = rng.choice([4, 5, 6, 7, 12]), 240

@@ -6,7 +6,8 @@ import time
 import numpy as np
 
 import estima as es
-from benchmarks.measure import landscapes, peer, print_table
+from benchmarks.landscapes import PROBLEMS
+from benchmarks.measure import peer, print_table
 
 SEEDS = range(11)
 PEER_SEEDS = range(3)
@@ -47,10 +48,10 @@ def gomea_run(gomea, problem, seed):
     return calls[0], time.process_time() - start
 
 
-def rows(problems):
+def rows():
     gomea, ratios = peer("gomea"), []
-    estima_run(problems["hiff"](0, 64), 0)  # compiles
-    for name, make in problems.items():
+    estima_run(PROBLEMS["hiff"](0, 64), 0)  # compiles
+    for name, make in PROBLEMS.items():
         evaluations, seconds = np.median([estima_run(make(seed), seed) for seed in SEEDS], axis=0)
         theirs = [None, None]
         if gomea:
@@ -58,13 +59,12 @@ def rows(problems):
             ratios.append(theirs[1] / seconds)
         yield [f"{name} {make(0).n}", evaluations, seconds, *theirs]
     for name, transform in {"square root": math.sqrt, "tanh": lambda v: math.tanh(v / 150)}.items():
-        runs = [estima_run(problems["trap5"](seed), seed, transform) for seed in SEEDS]
+        runs = [estima_run(PROBLEMS["trap5"](seed), seed, transform) for seed in SEEDS]
         yield [f"{name} of trap5 200", *np.median(runs, axis=0), None, None]
     if ratios:
         yield ["gomea's time over ours, geometric mean", "", np.exp(np.log(ratios).mean()), "", ""]
 
 
 def main():
-    if module := landscapes():
-        header = ["Problem", "Evaluations", "CPU seconds", "gomea's evaluations", "gomea's seconds"]
-        print_table("The default on bits: medians to the optimum", header, rows(module.PROBLEMS))
+    header = ["Problem", "Evaluations", "CPU seconds", "gomea's evaluations", "gomea's seconds"]
+    print_table("The default on bits: medians to the optimum", header, rows())

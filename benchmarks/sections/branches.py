@@ -5,7 +5,8 @@ import statistics
 import numpy as np
 
 import estima as es
-from benchmarks.measure import field, peer, print_table, quietly
+from benchmarks.measure import peer, print_table, quietly
+from benchmarks.scoring.gains import LEVEL, factor, gains_of
 from estima.spaces import Named, as_space
 
 SEEDS, BUDGETS = range(10), (30, 100)
@@ -207,20 +208,20 @@ def peers(optuna):
     }
 
 
-def scored(scorer, ours, theirs, budget):
+def scored(ours, theirs, budget):
     """The field score against the best of the peers, each of which gave costs for every seed."""
     ends = {name: [min(costs[:budget]) for costs in runs] for name, runs in theirs.items()}
     best = min(ends, key=lambda name: (np.median(ends[name]), np.mean(ends[name])))
     early = [min(costs[: budget // 8]) for costs in theirs[best]]  # TPE begins at random
-    level = scorer.LEVEL * np.median(early - np.min([*ends.values()], axis=0))
+    level = LEVEL * np.median(early - np.min([*ends.values()], axis=0))
     factors = [
-        scorer.factor(*(scorer.gains_of(np.array(costs[:budget])) for costs in pair), budget, level)
+        factor(*(gains_of(np.array(costs[:budget])) for costs in pair), budget, level)
         for pair in zip(ours, theirs[best], strict=True)
     ]
     return statistics.geometric_mean(factors)
 
 
-def rows(scorer, optuna):
+def rows(optuna):
     from estima.optuna import Sampler
 
     table = []
@@ -233,14 +234,14 @@ def rows(scorer, optuna):
         sampled = runs(by_study(Sampler), BUDGETS[-1])
         for budget in BUDGETS:
             both = runs(by_minimize, budget), sampled
-            table.append([scored(scorer, ours, theirs, budget) for ours in both])
+            table.append([scored(ours, theirs, budget) for ours in both])
             yield [name, budget, *table[-1]]
     yield ["all", "", *map(statistics.geometric_mean, zip(*table, strict=True))]
 
 
 def main():
-    if (scorer := field()) and (optuna := peer("optuna")):
+    if peer("sklearn") and (optuna := peer("optuna")):
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         header = ["Task", "Budget", "`minimize`", "`Sampler`"]
         with quietly():
-            print_table("Tuning with branches: score against TPE", header, rows(scorer, optuna))
+            print_table("Tuning with branches: score against TPE", header, rows(optuna))

@@ -1,13 +1,16 @@
-"""The default on the 25 PBO functions, beside the best of three baselines for each."""
+"""The default on IOHprofiler's 25 PBO functions, beside the best of three baselines for each."""
 
 import csv
+from pathlib import Path
 
 import numpy as np
 
 import estima as es
-from benchmarks.measure import SHARED, peer, print_table
+from benchmarks.measure import peer, print_table
 
 BUDGET = 20_000
+BASELINES = Path(__file__).parents[1] / "pbo-baselines.tsv"
+"""What gomea, a heavy-tailed (1+1) EA and an annealer reached within that budget."""
 
 
 def run(ioh, function, bar, seed):
@@ -37,8 +40,7 @@ def rows(ioh, baselines):
 
 
 def main():
-    path = SHARED / "pbo-baselines.tsv"
-    if (ioh := peer("ioh")) and path.exists():
-        baselines = list(csv.reader(path.read_text().splitlines(), delimiter="\t"))[1:]
+    if ioh := peer("ioh"):
+        baselines = list(csv.reader(BASELINES.read_text().splitlines(), delimiter="\t"))[1:]
         header = ["Function", "Best baseline", "Estima", "Evaluations to match"]
         print_table("PBO, 100 bits, 20,000 evaluations: medians of 5", header, rows(ioh, baselines))

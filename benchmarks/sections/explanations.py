@@ -6,16 +6,19 @@ from unittest import mock
 import numpy as np
 
 import estima as es
-from benchmarks.measure import field, peer, print_table, quietly
+from benchmarks.field import FIELD
+from benchmarks.measure import peer, print_table, quietly
+from benchmarks.scoring.runs import estima_gains
+from benchmarks.scoring.tasks import DiscreteTask, cells_of
 from estima.explain.variables import Variables
 
 SEEDS, STRONGEST, GRID = range(3), 5, np.linspace(0, 1, 21)
 
 
-def run_of(scorer, name, seed, share=1.0):
+def run_of(name, seed, share=1.0):
     """The result at the task's smallest budget, and the true cost of a row or NaN."""
-    task, results = scorer.make(name, seed), []
-    group, budget = scorer.cells(task)[0]
+    task, results = FIELD.tasks[name](seed), []
+    group, budget = cells_of(task)[0]
     minimize = es.minimize
 
     def kept(*arguments, **settings):
@@ -23,14 +26,14 @@ def run_of(scorer, name, seed, share=1.0):
         return results[-1]
 
     with mock.patch.object(es, "minimize", kept):
-        scorer.estima_gains(task, group, int(share * budget), seed)
+        estima_gains(task, group, int(share * budget), seed)
     result = results[-1]  # a noisy task is run for several budgets
 
     def cost(row):
         if result.rules.violation(row):
             return np.nan
         point = result.space.decode(row)
-        return task.cost(point if scorer.is_discrete(task) else row.copy())
+        return task.cost(point if isinstance(task, DiscreteTask) else row.copy())
 
     return result, cost
 
@@ -123,11 +126,11 @@ def judged(result, truth, optuna=None):
     ]
 
 
-def rows(scorer, optuna):
+def rows(optuna):
     table = []
-    for name in [*scorer.discrete_tasks.TASKS, *scorer.numeric_tasks.TASKS]:
+    for name in FIELD.tasks:
         for seed in SEEDS:
-            (whole, cost), (half, _) = (run_of(scorer, name, seed, share) for share in (1, 0.5))
+            (whole, cost), (half, _) = (run_of(name, seed, share) for share in (1, 0.5))
             table.append(judged(whole, true_effects(whole, cost), optuna))
             table[-1].append(judged(half, true_effects(half, cost))[-1])
         yield [name, *summed(table[-len(SEEDS) :])]
@@ -140,7 +143,7 @@ def summed(table):
 
 
 def main():
-    if (scorer := field()) and (optuna := peer("optuna")):
+    if peer("sklearn") and (optuna := peer("optuna")):
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         header = ["Task", "Called free", "Wrongly", "Said to matter", "With no effect at the best"]
         header += [
@@ -150,4 +153,4 @@ def main():
             "With half the trials",
         ]
         with quietly():
-            print_table("Explanations at the smallest budget", header, rows(scorer, optuna))
+            print_table("Explanations at the smallest budget", header, rows(optuna))

@@ -4,9 +4,8 @@ import csv
 import time
 
 import estima as es
-from benchmarks.measure import SHARED, print_table
+from benchmarks.measure import INSTANCES, has_instances, print_table
 
-INSTANCES = SHARED / "instances"
 SECONDS = 10
 FORMATS = {name: name for name in ("cnf", "wcnf", "maxcut", "knapsack", "mknap")}
 FORMATS |= {name: name for name in ("tsplib", "qaplib", "flowshop")}
@@ -38,8 +37,7 @@ def measure(name, problem, best, seed=0):
 
 
 def main():
-    if not INSTANCES.is_dir():
-        print("Skipping the files: the public instances are absent")
+    if not has_instances():
         return
     print_table(
         f"Files: one run of up to {SECONDS} s, stopped at the best known value",

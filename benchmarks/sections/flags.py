@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 
 import estima as es
-from benchmarks.measure import field, peer, print_table, quietly
+from benchmarks.measure import peer, print_table, quietly
+from benchmarks.scoring.gains import LEVEL, end, factor, gains_of
 from estima.cli.program import Program
 from estima.cli.space_file import read_space
 
@@ -84,8 +85,6 @@ def compiler(described):
 def main():
     if not shutil.which("gcc"):
         return print("Skipping: gcc is absent")
-    if not (scorer := field()):
-        return None
     described = read_space(EXAMPLE / "space.toml")
     start = described.start["flags"]
     peers = {f"(1+1) EA, rate {k}/n": functools.partial(one_plus_one, flips=k) for k in (1, 3)}
@@ -97,7 +96,7 @@ def main():
             meters = [Meter(compiled) for _ in SEEDS]
             for seed, meter in zip(SEEDS, meters, strict=True):
                 method(meter, start, budget, seed)
-            return [scorer.gains_of(list(meter.sizes.values())) for meter in meters]
+            return [gains_of(list(meter.sizes.values())) for meter in meters]
 
         first = Meter(compiled)(start)
         # Only Estima plans by its budget; a peer's short run is the beginning of its long one.
@@ -107,7 +106,7 @@ def main():
         f"gcc flags: bytes of code, from {first:,}",
         ["Compilations", "Peer", "Estima's median", "Peer's median", "Score"],
         (
-            [str(budget), name, *compared(scorer, ours[budget], gains, budget, first)]
+            [str(budget), name, *compared(ours[budget], gains, budget, first)]
             for budget in BUDGETS
             for name, gains in theirs.items()
         ),
@@ -115,9 +114,9 @@ def main():
     return None
 
 
-def compared(scorer, ours, theirs, budget, first):
+def compared(ours, theirs, budget, first):
     theirs = [[(n, size) for n, size in gains if n <= budget] for gains in theirs]
-    ends = [[scorer.end(gains) for gains in runs] for runs in (ours, theirs)]
-    level = scorer.LEVEL * (first - np.min(ends))
-    factors = [scorer.factor(*pair, budget, level) for pair in zip(ours, theirs, strict=True)]
+    ends = [[end(gains) for gains in runs] for runs in (ours, theirs)]
+    level = LEVEL * (first - np.min(ends))
+    factors = [factor(*pair, budget, level) for pair in zip(ours, theirs, strict=True)]
     return [*map(statistics.median, ends), f"{statistics.geometric_mean(factors):.2f}"]

@@ -12,7 +12,9 @@ import numpy as np
 
 import estima as es
 from benchmarks.held_out.laws import LAWS as HELD_OUT
-from benchmarks.measure import SHARED, best_seconds, field, peer, print_table
+from benchmarks.laws import LAWS, NOISY
+from benchmarks.measure import INSTANCES, best_seconds, has_instances, peer, print_table
+from benchmarks.recovery import Law
 from estima.files.tables.observations import read_observations
 
 SEEDS = range(3)
@@ -50,7 +52,7 @@ def task(name, seed):
         data = datasets.load_diabetes(return_X_y=True)
         X, test, y, test_y = model_selection.train_test_split(*data, random_state=seed)
         return X, y, test, test_y
-    table = np.loadtxt(SHARED / "instances/regression" / name, delimiter=TABLES[name], skiprows=1)
+    table = np.loadtxt(INSTANCES / "regression" / name, delimiter=TABLES[name], skiprows=1)
     return split(table[:, :-1], table[:, -1], seed)
 
 
@@ -132,7 +134,7 @@ def default_rows():
 
 
 def table_rows(fits):
-    for name in TABLES if SHARED.exists() else ():
+    for name in TABLES:
         yield [
             name,
             *("{:.3f} / {:.0f} / {:.1f}".format(*scored(fit, name, 2)) for fit in fits.values()),
@@ -141,21 +143,18 @@ def table_rows(fits):
 
 def law_rows():
     """Recovered means: right to 10 digits of R² beyond the data, and at most twice as long."""
-    if not field():
-        return
-    import laws
-
-    known = list(laws.LAWS)
-    laws.LAWS |= HELD_OUT
-    sets = [("Known", known, 0), ("Known", laws.NOISY, 0.01)]
-    for title, names, noise in [*sets, *(("Held out", list(HELD_OUT), each) for each in (0, 0.01))]:
+    laws = LAWS | HELD_OUT
+    sets = [("Known", LAWS, 0), ("Known", NOISY, 0.01)]
+    sets += [("Held out", HELD_OUT, 0), ("Held out", HELD_OUT, 0.01)]
+    for title, names, noise in sets:
         missed, seconds = [], []
         for name in names:
-            X, y, test, truth = laws.data(name, noise)
+            law = Law(name, *laws[name])
+            X, y, test, truth = law.data(noise)
             start, found = time.process_time(), es.fit_formula(X, y, rng=0)
             seconds.append(time.process_time() - start)
-            error = laws.unexplained(found.predict(test), truth)
-            missed += [name] * (not laws.recovered(name, noise, error, found.formula.size))
+            if not law.is_recovered(noise, found.predict(test), truth, found.formula.size):
+                missed.append(name)
         count = f"{len(names) - len(missed)} of {len(names)}"
         yield [title, f"{noise:.0%}", count, np.median(seconds), max(seconds), ", ".join(missed)]
 
@@ -229,8 +228,9 @@ def main():
     by_estima(*task("Nguyen-1", 9)[:2], 0, 0.1)  # compiles
     header = ["Problem", "Test R²", "Size", "CPU seconds", "A line's R²"]
     print_table("Default settings, medians of 3", header, default_rows())
-    header = ["Laws", "Noise", "Recovered", "Median CPU seconds", "Most", "Missed"]
-    print_table("Laws from 500 rows", header, law_rows())
+    if peer("sympy"):
+        header = ["Laws", "Noise", "Recovered", "Median CPU seconds", "Most", "Missed"]
+        print_table("Laws from 500 rows", header, law_rows())
     header = ["Rows", "Columns", "CPU seconds", "MB beside the table", "Seconds to read as CSV"]
     print_table("Growth with the table", [*header, "Formula"], size_rows())
     fits = {"Estima": by_estima, "A line": by_line}
@@ -239,4 +239,7 @@ def main():
         print_table("Evaluation on 1,000 rows", ["", "Million node-rows a second"], speed_rows())
     if peer("pyoperon"):
         fits["Operon"] = by_operon
-    print_table("2 seconds each: test R² / size / CPU seconds", ["Table", *fits], table_rows(fits))
+    if has_instances():
+        print_table(
+            "2 seconds each: test R² / size / CPU seconds", ["Table", *fits], table_rows(fits)
+        )

@@ -1,9 +1,10 @@
 """The field score on families that no default was tuned on."""
 
-from benchmarks import held_out
-from benchmarks.measure import print_scores
+from benchmarks.held_out import HELD_OUT
+from benchmarks.measure import peer
+from benchmarks.scoring.score import print_groups, scores
 
 
 def main():
-    if held_out.scorer():
-        print_scores("Held-out score", held_out.score)
+    if peer("sklearn"):
+        print_groups("Held-out score", scores(HELD_OUT))

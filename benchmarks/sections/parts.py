@@ -1,14 +1,14 @@
 """What each part of the default earns: its results with that part switched off."""
 
-import contextlib
-import io
 from unittest import mock
 
 import numpy as np
 
 import estima as es
-from benchmarks import held_out
-from benchmarks.measure import landscapes, peer, print_table, quietly
+from benchmarks.field import FIELD
+from benchmarks.landscapes import PROBLEMS
+from benchmarks.measure import peer, print_table
+from benchmarks.scoring.score import overall, scores
 from benchmarks.sections import bits, reals
 from estima.algorithms import default
 from estima.algorithms.searches.guided import guide
@@ -18,13 +18,11 @@ SEEDS = 4
 
 def field(names, **settings):
     """The geometric mean of the field score on some tasks."""
-    with contextlib.redirect_stdout(io.StringIO()), quietly():
-        cells = held_out.scorer().score(names, SEEDS, **settings)
-    return float(np.exp(np.mean([np.log(f) for cell in cells.values() for f in cell.values()])))
+    return overall(scores(FIELD, names, SEEDS, **settings))
 
 
 def evaluations(name):
-    make = landscapes().PROBLEMS[name]
+    make = PROBLEMS[name]
     return np.median([bits.estima_run(make(seed), seed)[0] for seed in range(SEEDS + 1)])
 
 
@@ -83,5 +81,5 @@ def rows():
 
 
 def main():
-    if landscapes() and peer("ioh"):
+    if peer("ioh"):
         print_table("Each part of the default", ["Part", "Measure", "With", "Without"], rows())

@@ -3,7 +3,7 @@
 import numpy as np
 
 import estima as es
-from benchmarks.measure import SHARED, print_table
+from benchmarks.measure import INSTANCES, has_instances, print_table
 from estima.files.instances import read
 from estima.problems import Queens
 
@@ -28,15 +28,14 @@ def median(problem, algorithm):
 
 
 def rows():
-    problems = [(read(SHARED / "instances" / name), best) for name, best in OPTIMA.items()]
+    problems = [(read(INSTANCES / name), best) for name, best in OPTIMA.items()]
     for name, algorithm in ALGORITHMS.items():
         gaps = [f"{median(problem, algorithm) / best - 1:.1%}" for problem, best in problems]
         yield [f"`{name}`", *gaps, median(Queens(50), algorithm)]
 
 
 def main():
-    if not (SHARED / "instances").exists():
-        print(f"Skipping: {SHARED / 'instances'} is absent")
+    if not has_instances():
         return
     header = ["Algorithm", "berlin52", "tai20a", "ta001", "50 queens: attacks"]
     print_table(

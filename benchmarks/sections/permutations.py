@@ -3,7 +3,7 @@
 import numpy as np
 
 import estima as es
-from benchmarks.measure import SHARED, best_seconds, peer, print_table
+from benchmarks.measure import INSTANCES, best_seconds, peer, print_table
 from estima.problems import Queens, read
 
 FILES = [
@@ -28,8 +28,8 @@ def evaluations(results):
 
 
 def quality():
-    for name, format_, best in FILES if SHARED.exists() else []:
-        problem = read(SHARED / "instances" / name, format_)
+    for name, format_, best in FILES if INSTANCES.is_dir() else []:
+        problem = read(INSTANCES / name, format_)
         half, whole = runs(problem, best, 50_000), runs(problem, best, 100_000)
         gaps = [
             f"{np.median([r.fun for r in results]) / best - 1:.2%}" for results in (half, whole)
