@@ -1,4 +1,4 @@
-"""The cost of one evaluation of UMDA through every interface, beside the peers."""
+"""The cost of one evaluation in the univariate algorithms, beside the peers."""
 
 import numba
 import numpy as np
@@ -14,15 +14,23 @@ def onemax(x):
     return x.sum()
 
 
+@numba.njit
+def weighted_sum(x, weights):
+    total = 0.0
+    for index in range(len(x)):
+        total += weights[index] * x[index]
+    return total
+
+
 def free(x):
     return 1.0
 
 
-def numpy_loop(n, budget):
+def numpy_loop(n, budget, objective=lambda rows: rows.sum(axis=1)):
     rng, probabilities = np.random.default_rng(0), np.full(n, 0.5)
     for _ in range(budget // POPULATION):
         rows = rng.random((POPULATION, n)) < probabilities
-        selected = rows[np.argsort(-rows.sum(axis=1))[: POPULATION // 2]]
+        selected = rows[np.argsort(-objective(rows))[: POPULATION // 2]]
         probabilities = selected.mean(axis=0).clip(1 / n, 1 - 1 / n)
 
 
@@ -47,8 +55,12 @@ def ask_and_tell(space, **settings):
             optimizer.tell(trial, 1.0)
 
 
-def measure(n):
-    budget = min(100_000, 10**8 // n)
+def budget_for(n):
+    return min(100_000, 10**8 // n)
+
+
+def interfaces(n):
+    budget = budget_for(n)
     settings = {"algorithm": es.UMDA(POPULATION, POPULATION // 2), "budget": budget, "rng": 0}
     bits, narrow = es.Bits(n), es.Bits(n, np.uint8)
     runs = {
@@ -63,10 +75,36 @@ def measure(n):
     return times | {"EDAspy, Python objective": edaspy_microseconds(n, budget // 5)}
 
 
-def main():
-    columns = [measure(n) for n in (100, 1_000, 10_000)]
+def compiled(n):
+    budget, weights = budget_for(n), np.random.default_rng(0).uniform(1, 2, n)
+
+    def microseconds(algorithm):
+        def run():
+            settings = {"algorithm": algorithm, "budget": budget, "rng": 0}
+            return es.maximize(weighted_sum, es.Bits(n), args=(weights,), **settings)
+
+        return best_seconds(run) / run().nfev * 1e6
+
+    loop = best_seconds(lambda: numpy_loop(n, budget, lambda rows: rows @ weights)) / budget * 1e6
+    umda = microseconds(es.UMDA(POPULATION, POPULATION // 2))
+    return {
+        "Plain NumPy loop of UMDA": loop,
+        "UMDA": umda,
+        "PBIL": microseconds(es.PBIL(POPULATION)),
+        "Compact GA": microseconds(es.CompactGA()),
+        "The loop's time over UMDA's": loop / umda,
+    }
+
+
+def print_by_size(title, measure, sizes):
+    columns = [measure(n) for n in sizes]
     print_table(
-        "UMDA, population 200: µs per evaluation",
-        ["", "100 bits", "1,000 bits", "10,000 bits"],
+        title,
+        ["", *(f"{n:,} bits" for n in sizes)],
         ([name, *(column[name] for column in columns)] for name in columns[0]),
     )
+
+
+def main():
+    print_by_size("UMDA, population 200: µs per evaluation", interfaces, (100, 1_000, 10_000))
+    print_by_size("A compiled weighted sum: µs per evaluation", compiled, (100, 700, 10_000))
