@@ -22,6 +22,10 @@ def weighted_sum(x, weights):
     return total
 
 
+# Adding in order takes longer than UMDA itself. This one may reorder, as NumPy's `@` does.
+reordered_sum = numba.njit(fastmath=True)(weighted_sum.py_func)
+
+
 def free(x):
     return 1.0
 
@@ -78,21 +82,24 @@ def interfaces(n):
 def compiled(n):
     budget, weights = budget_for(n), np.random.default_rng(0).uniform(1, 2, n)
 
-    def microseconds(algorithm):
+    def microseconds(algorithm, objective=weighted_sum):
         def run():
             settings = {"algorithm": algorithm, "budget": budget, "rng": 0}
-            return es.maximize(weighted_sum, es.Bits(n), args=(weights,), **settings)
+            return es.maximize(objective, es.Bits(n), args=(weights,), **settings)
 
         return best_seconds(run) / run().nfev * 1e6
 
     loop = best_seconds(lambda: numpy_loop(n, budget, lambda rows: rows @ weights)) / budget * 1e6
-    umda = microseconds(es.UMDA(POPULATION, POPULATION // 2))
+    algorithm = es.UMDA(POPULATION, POPULATION // 2)
+    umda, reordered = microseconds(algorithm), microseconds(algorithm, reordered_sum)
     return {
         "Plain NumPy loop of UMDA": loop,
         "UMDA": umda,
+        "UMDA, the sum with `fastmath=True`": reordered,
         "PBIL": microseconds(es.PBIL(POPULATION)),
         "Compact GA": microseconds(es.CompactGA()),
         "The loop's time over UMDA's": loop / umda,
+        "The same with `fastmath=True`": loop / reordered,
     }
 
 
