@@ -119,6 +119,19 @@ CASES += [
     for name in ("bits", "categories")
 ]
 
+ENGINE_IDS = [
+    "UMDA-subset",
+    "CMAES-reals",
+    "PIPE-programs",
+    "CompactGA-bits",
+    "GOMEA-bits",
+    "GOMEA-permutation",
+    "default-bits",
+    "default-mixed",
+    "default-permutation",
+]
+ENGINE_CASES = [next(case for case in CASES if case.id == name) for name in ENGINE_IDS]
+
 
 class Log:
     """An objective that remembers its calls."""

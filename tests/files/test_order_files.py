@@ -71,7 +71,7 @@ def test_an_instance_is_chosen(parse):
 @pytest.mark.parametrize(
     ("format", "text", "message"),
     [
-        ("tsplib", POINTS.replace("TSP", "CVRP"), ":2: TYPE 'CVRP' is not supported"),
+        ("tsplib", POINTS.replace("TSP", "TOUR"), ":2: TYPE 'TOUR' is not supported"),
         ("tsplib", POINTS.replace("EUC_2D", "XRAY1"), "'XRAY1' is not supported.*EUC_2D"),
         ("tsplib", POINTS.replace("EOF", "FIXED_EDGES_SECTION"), "FIXED_EDGES_SECTION is not"),
         ("tsplib", POINTS.replace("N: 3", "N: 4"), "city 4 of 4"),

@@ -80,6 +80,7 @@ def test_the_search_learns_to_avoid_a_region_that_crashes(space):
     assert np.mean(crashed[100:]) < 0.2
 
 
+@pytest.mark.usefixtures("few_fits")
 def test_noisy_onemax_gives_an_honest_estimate():
     errors, truths = [], []
     for seed in range(12):

@@ -23,12 +23,6 @@ def scramble(word: np.uint64) -> np.uint64:
 
 
 @kernel(forceinline=True)
-def random_word(states: np.ndarray, lane: int) -> np.uint64:
-    states[lane] += GOLDEN
-    return scramble(states[lane])
-
-
-@kernel(forceinline=True)
 def unit_at(state: np.uint64) -> float:
     """What `random_unit` gives at a state. A loop over states can use vector instructions."""
     return np.int64(scramble(state) >> np.uint64(11)) * 2.0**-53

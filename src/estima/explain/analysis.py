@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from estima._core.errors import SettingError
+from estima._core.floats import LARGEST_COST
 from estima.explain import evidence as rules
 from estima.explain.changes import Change, needed_changes
 from estima.explain.confirmation import confirm
@@ -21,7 +22,6 @@ from estima.explain.surrogate import FEWEST, Surrogate
 from estima.explain.variables import Variables, separate_parts
 from estima.parts.layout import KINDS, Layout, is_within_reach
 from estima.spaces import Choice, Space
-from estima.surrogates.floats import LARGEST_COST
 
 MOST_ROWS = 4_096
 """The trials that are analysed; more would only take longer."""

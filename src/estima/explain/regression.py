@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estima._core.floats import TINY
 from estima.explain.effects import Effects, Standing, cliques
-from estima.surrogates.floats import TINY
 
 FALSE_ALARM = 0.01
 """The chance of any false interaction, and of any false main effect."""

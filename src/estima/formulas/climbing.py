@@ -96,7 +96,7 @@ def _improve_term(
     """Returns the size of the held term, which is 0 unless it earns its price."""
     if others.size + SMALLEST_TERM > climber.most_nodes:
         return 0
-    cost, fresh, idle = math.inf, FRESH_TERMS * (size == 0), -(size > 0)
+    cost, fresh, idle = math.inf, FRESH_TERMS * (size == 0), -int(size > 0)
     while idle < PATIENCE + PATIENCE_A_NODE * size and (idle < 0 or not spent(bench)):
         length = size
         _copy(climber, TRIAL, np.int64(0), HELD, size)

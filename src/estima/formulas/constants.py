@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estima._core.floats import TINY
 from estima._core.kernel import kernel
 from estima.formulas.bench import Bench, run
 from estima.formulas.numbers import as_simple, digits_of
@@ -14,7 +15,6 @@ from estima.formulas.slopes import fill_slopes
 from estima.formulas.table import Table
 from estima.spaces.programs import functions as op
 from estima.spaces.programs.program import Program
-from estima.surrogates.floats import TINY
 
 DIGIT_PRICE = math.log(10)
 LUCK = 2.0

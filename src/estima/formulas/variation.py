@@ -13,7 +13,7 @@ from estima.formulas.scoring import LARGEST_PLAIN, is_factor, is_plain
 from estima.spaces.programs import functions as op
 from estima.spaces.programs.evaluator import find_ends
 
-WRAP, REPLACE, REPLACE_LEAF, HOIST = 0.5, 0.68, 0.82, 0.82 + 0.1
+WRAP, REPLACE, REPLACE_LEAF, HOIST = 0.5, 0.68, 0.82, 0.92
 """Cumulative shares of the moves: put a subtree under a rule; grow it anew; the same for a variable
 only; lift one of its children. The rest change one node.
 """

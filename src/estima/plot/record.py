@@ -3,9 +3,9 @@
 import numpy as np
 
 from estima._core.errors import whole_number
+from estima._core.floats import LARGEST_COST
 from estima.run.evaluations import Evaluations
 from estima.run.result import Result
-from estima.surrogates.floats import LARGEST_COST
 
 MOST_ELITE = 500
 ELITE_PART, FEWEST_ELITE = 20, 10

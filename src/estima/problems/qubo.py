@@ -31,13 +31,13 @@ class QUBO(Instance):
         if hasattr(matrix, "tocoo"):
             if (sparse := matrix.tocoo()).shape != sparse.shape[:1] * 2:
                 raise SettingError(f"the matrix must be square, not of shape {sparse.shape}")
-            n, cells = sparse.shape[0], (sparse.row, sparse.col)
+            n, cells = sparse.shape[0], np.array([sparse.row, sparse.col])
             values = number_array("the matrix's entries", sparse.data)
         else:
             dense = square_array("the matrix", matrix)
-            n, cells = len(dense), dense.nonzero()
-            values = dense[cells]
-        args = (np.array(cells, np.uint32), *whole_units("entries of the matrix", values))
+            n, cells = len(dense), np.array(dense.nonzero())
+            values = dense[dense != 0]
+        args = (cells.astype(np.uint32), *whole_units("entries of the matrix", values))
         super().__init__(Bits(n), _quadratic, args, maximize=maximize)
 
     @cached_property

@@ -49,11 +49,11 @@ class PairWalk(NamedTuple):
         else:
             order, starts = ends.argsort(kind="stable"), offsets_of(np.bincount(ends, minlength=n))
             neighbours, couplings = others[order].astype(np.uint32), np.tile(couplings, 2)[order]
-        rows = np.zeros((2, n), np.int8)
+        row = np.zeros(n, np.int8)
         return cls(
-            *(starts.astype(np.uint64), neighbours, couplings, linear, np.zeros(n), *rows),
-            *(ALLOWANCES, lane_states(rng, 1), np.zeros(1, STATE)),
-        )
+            starts.astype(np.uint64), neighbours, couplings, linear, np.zeros(n),
+            row, row.copy(), ALLOWANCES, lane_states(rng, 1), np.zeros(1, STATE),
+        )  # fmt: skip
 
     def begin(self, terms: Terms, row: np.ndarray, sweeps: int, hot: float, cold: float) -> None:
         """Start at `row`, to cool from `hot` to `cold`."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from estima.surrogates.floats import LARGEST_COST
+from estima._core.floats import LARGEST_COST
 
 KNEES = 1e4, 4, 1
 """The multiples of a constraint's usual size at which its warps turn from linear to logarithmic."""

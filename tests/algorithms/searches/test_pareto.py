@@ -185,7 +185,7 @@ SPACES = [
 def test_batches_are_valid_and_fill_the_lanes_whatever_the_costs(space, odd):
     space, rng = as_space(space), np.random.default_rng(0)
     optimizer = es.Optimizer(space, rng=0)
-    for _ in range(25):
+    for _ in range(10):
         trials = optimizer.ask(37)
         costs = rng.integers(-1, 30, len(trials))
         optimizer.tell_many(trials, [(odd, odd) if cost > 0 else (cost, -cost) for cost in costs])

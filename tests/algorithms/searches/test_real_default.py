@@ -7,7 +7,6 @@ import pytest
 from cases import Log, minimize
 
 import estima as es
-from estima._core.triangular import solve
 from estima.algorithms.searches.real.descent import fold, unfold
 from estima.models import CovarianceAdaptation, Normal
 from estima.surrogates.quadratic import Quadratic
@@ -27,14 +26,6 @@ def bowl(width, condition=100, centre=0.7):
 
 def reaches(objective, space, budget, target=1e-8, **settings):
     return minimize(objective, space, budget=budget, target=target, rng=0, **settings).success
-
-
-def test_solving_agrees_with_numpy_and_refuses_a_saddle():
-    matrix, vector = hessian(7, 1e4), np.arange(7.0)
-    expected = np.linalg.solve(matrix, vector)
-    assert solve(matrix, vector)
-    assert np.allclose(vector, expected)
-    assert not solve(np.array([[1.0, 2], [2, 1]]), np.ones(2))
 
 
 def test_the_mean_moves_to_the_weighted_better_half():

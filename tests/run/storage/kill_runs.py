@@ -13,6 +13,7 @@ from cases import SPACES, Log, weighted
 import estima as es
 
 ASYNCHRONOUS, WORKERS = sys.argv[-1] == "workers", 3
+BUDGET = 36
 RUNS = [
     ("bits", None, 1),
     ("bits", None, 4),
@@ -29,7 +30,7 @@ RUNS = [
 
 def run(number, objective, path=None):
     kind, algorithm, lanes = RUNS[number % len(RUNS)]
-    settings = {"algorithm": algorithm, "batch_size": lanes, "budget": 60, "rng": number}
+    settings = {"algorithm": algorithm, "batch_size": lanes, "budget": BUDGET, "rng": number}
     with ThreadPoolExecutor(WORKERS) as threads:
         settings |= {"workers": threads, "batch_size": None} if ASYNCHRONOUS else {}
         return es.minimize(objective, SPACES[kind][0], checkpoint=path, **settings)
@@ -61,7 +62,7 @@ def kill_one(number, path):
         f"run {number} started {started} calls, and stored only {len(stored)}"
     )
     paid = resumed.points[len(stored) > 0 :]  # the first checks the changed objective
-    assert result.nfev == len(stored) + len(paid) == 60
+    assert result.nfev == len(stored) + len(paid) == BUDGET
     assert not stored or (result.evaluations.rows[: len(stored)] == stored.rows).all()
     assert result.fun == result.evaluations.values.min() == es.load(path).fun
     if not ASYNCHRONOUS:

@@ -292,7 +292,8 @@ def test_only_calls_that_never_started_can_be_cancelled(tmp_path):
 UNGUARDED_SCRIPT = """
 import ctypes, json, os, pathlib, signal, subprocess, sys
 import estima as es
-es.run.workers.process.CAN_FORK = sys.argv[1] == "True"
+from estima.run.workers import process
+process.CAN_FORK = sys.argv[1] == "True"
 signal.signal(signal.SIGINT, signal.default_int_handler)
 calls = []
 def objective(x):
@@ -350,7 +351,7 @@ def test_a_forked_worker_does_not_keep_the_run_file_of_a_dead_run(tmp_path):
 
 
 def test_a_portable_worker_enforces_the_timeout_on_a_process_pool():
-    portable = "import estima; estima.run.workers.process.CAN_FORK = False"
+    portable = "from estima.run.workers import process; process.CAN_FORK = False"
     with (
         ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), exec, [portable]) as pool,
         open_workers(lambda x: time.sleep(x) or "loky" in sys.modules, pool, 0.5) as workers,

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from estima._core.floats import TINY
 from estima.algorithms.searches.guided.outlook import Outlook, Window
 from estima.algorithms.searches.guided.polishing import polished
 from estima.algorithms.searches.guided.region import FIRST_RADIUS, Region, is_outside
@@ -13,7 +14,6 @@ from estima.algorithms.searches.guided.window import ranked, window_of
 from estima.parts.layout import Layout
 from estima.run.context import Context
 from estima.run.record import Known
-from estima.surrogates.floats import TINY
 
 WINDOW, NUMERIC_WINDOW, NOISY_WINDOW, WIDEST_WINDOW = 150, 100, 200, 400
 """The most trials in a fit, whose time grows with their cube."""

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estima._core.floats import TINY
 from estima.algorithms.searches.guided.window import ranked
 from estima.parts.layout import Layout
 from estima.run.record import Known
-from estima.surrogates.floats import TINY
 
 IN_A_ROW = 3
 """After so many niches, a descent starts from random trials."""

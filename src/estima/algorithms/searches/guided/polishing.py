@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from estima._core.floats import TINY
 from estima.algorithms.searches.guided.outlook import Outlook, log_improvement
 from estima.algorithms.searches.guided.walls import Plane, Walls
 from estima.parts.layout import Layout
 from estima.parts.numbers import Numbers
 from estima.spaces import Box
-from estima.surrogates.floats import TINY
 
 STEPS = 10
 """Of the local optimiser. The model is only a guess, so its exact minimum is not worth the time."""

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estima._core.floats import TINY
 from estima.parts.layout import Layout
 from estima.run.rules import Rules
 from estima.run.values import violation_of
-from estima.surrogates.floats import TINY
 
 DIFFERENCE, PROBE = 1e-7, 1e-3
 """Steps in the unit cube: for a slope, and for looking at both sides of an equality."""

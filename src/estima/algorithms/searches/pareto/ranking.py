@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estima._core.floats import TINY
 from estima._core.kernel import kernel
-from estima.surrogates.floats import TINY
 
 HUGE_COST = 1e300
 """Stands for an infinite cost; the difference of two still fits a float."""

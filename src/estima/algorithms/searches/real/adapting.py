@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from estima._core.floats import LARGEST_COST
 from estima.algorithms.portfolio import evaluations_left
 from estima.algorithms.searches.guided.search import Guiding
 from estima.algorithms.searches.real.explorer import (
@@ -15,7 +16,6 @@ from estima.algorithms.searches.real.explorer import (
 )
 from estima.algorithms.textbook.cmaes import largest_population
 from estima.models.real.covariance_adaptation import CovarianceAdaptation, default_population
-from estima.surrogates.floats import LARGEST_COST
 from estima.surrogates.quadratic import FEWEST_CHECKED, MOST_VARIABLES, Quadratic
 from estima.sweeps.lockstep import Routine
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from estima._core.floats import LARGEST_COST, TINY
 from estima._core.rounding import rounding_step
 from estima.algorithms.searches.real.explorer import ON_A_BOUND, RESOLUTION, Explorer, usable
-from estima.surrogates.floats import LARGEST_COST, TINY
 from estima.sweeps.lockstep import Routine
 
 MOST_VARIABLES = 2_000

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from estima._core.floats import LARGEST_COST
 from estima._core.protocols import Sweep
 from estima.algorithms.portfolio import Search, best_so_far, effort, evaluations_left, has_start
 from estima.algorithms.searches.guided.search import Guiding, lead
-from estima.surrogates.floats import LARGEST_COST
 from estima.sweeps.batch import Batch
 from estima.sweeps.lockstep import Routine
 

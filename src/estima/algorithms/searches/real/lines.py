@@ -5,10 +5,10 @@ import math
 
 import numpy as np
 
+from estima._core.floats import LARGEST_COST, TINY
 from estima._core.rounding import rounding_step
 from estima.algorithms.searches.guided.search import Guiding
 from estima.algorithms.searches.real.explorer import Explorer, usable
-from estima.surrogates.floats import LARGEST_COST, TINY
 from estima.sweeps.lockstep import Routine
 
 MOST_CELLS = 2**20
