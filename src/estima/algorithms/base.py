@@ -23,6 +23,8 @@ class Algorithm(ABC):
     kinds: ClassVar[tuple[str, ...] | None] = None
     has_generations: ClassVar[bool] = False
     """Whether it ends each generation with `context.learn`, which `on_generation` needs."""
+    uses_blas: ClassVar[bool] = True
+    """If it never does, it is spared the microseconds of limiting BLAS's threads for each sweep."""
 
     def __init_subclass__(cls, listed: bool = True) -> None:
         if listed and cls.__module__.startswith("estima."):

@@ -117,7 +117,7 @@ def _draw_moves(
             moves[index, part] = move[part]
 
 
-@kernel(steps=lambda _, __, rows: rows.size)
+@kernel
 def _apply_moves(row: np.ndarray, moves: np.ndarray, rows: np.ndarray) -> None:
     for index in range(len(moves)):
         move = moves[index]

@@ -20,8 +20,9 @@ class Snapshot(NamedTuple):
         if not hasattr(model, "summary"):
             return cls(nit, nfev, fun, None)
         summary = np.atleast_1d(model.summary())
-        rows = MOST_SUMMARY_NUMBERS * len(summary) // max(summary.size, 1)
-        return cls(nit, nfev, fun, summary[: max(rows, 1)].copy())
+        if summary.size > MOST_SUMMARY_NUMBERS:
+            summary = summary[: max(MOST_SUMMARY_NUMBERS * len(summary) // summary.size, 1)]
+        return cls(nit, nfev, fun, summary.copy())
 
 
 class History(tuple[Snapshot, ...]):

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Generator, Iterator
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -25,6 +25,8 @@ WITHOUT_ALGEBRA = ("bits", "categories", "permutation", "programs")
 
 
 class Search(Protocol):
+    uses_blas: ClassVar[bool]
+
     def search(self, context: Context) -> Iterator[Sweep | np.ndarray]: ...
 
 
@@ -103,7 +105,8 @@ class Stages:
         """Returns whether the search ended by itself."""
         context = self.context
         sweeps = iter(self.algorithm.search(context))
-        if context.space.kind not in WITHOUT_ALGEBRA or context.record.archive:
+        algebra = context.space.kind not in WITHOUT_ALGEBRA or context.record.archive
+        if algebra and self.algorithm.uses_blas:
             sweeps = on_one_thread(sweeps)
         foreign = not self.algorithm.search.__module__.startswith("estima.")
         for sweep in sweeps:

@@ -152,7 +152,7 @@ def _differing_bits(
                 out[j, i] = weight * total
 
 
-@kernel(steps=lambda words, *_: 10 * words.size)
+@kernel
 def _pull_on_bits(words: np.ndarray, at: np.ndarray, pulls: np.ndarray, totals: np.ndarray) -> None:
     """For each bit, sum the pulls of the rows that differ there from `at`: they are few."""
     for row in range(len(words)):

@@ -34,6 +34,7 @@ class CMAES(Algorithm, PlainRule):
 
     kinds = ("reals", "integers")
     has_generations = True
+    uses_blas = False
     population: int | None = None
     step_size: float = 0.2
 

@@ -2,7 +2,6 @@
 
 import functools
 import math
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,24 +18,17 @@ COST_RESOLUTION = 1e-13
 """Costs that differ by less than this share of their size count as equal."""
 
 
-class Rates(NamedTuple):
-    mass: float
-    """The effective number of selected samples."""
-    step_path: float
-    shape_path: float
-    damping: float
-    rank_one: float
-    rank_many: float
-    total_weight: float
-
-
 def default_population(width: int) -> int:
     return 4 + int(3 * math.log(width))
 
 
 @functools.lru_cache(maxsize=64)
 def _constants(width: int, count: int) -> tuple[np.ndarray, tuple[float, ...]]:
-    """The weight of each rank, negative for the worse half, and the learning rates."""
+    """The weight of each rank, negative for the worse half, and the learning rates.
+
+    `mass` is the effective number of selected samples. `one` and `many` are the rates of the
+    updates of rank one and of rank μ.
+    """
     weights = np.log((count + 1) / 2 / np.arange(1, count + 1))
     good, bad = weights[weights > 0], weights[weights < 0]
     mass, bad_mass = (part.sum() ** 2 / (part**2).sum() for part in (good, bad))
@@ -48,8 +40,8 @@ def _constants(width: int, count: int) -> tuple[np.ndarray, tuple[float, ...]]:
     step_path = (mass + 2) / (width + mass + 3)
     shape_path = (4 + mass / width) / (width + 4 + 2 * mass / width)
     damping = 1 + step_path + 2 * max(0, math.sqrt((mass - 1) / (width + 1)) - 1)
-    rates = Rates(mass, step_path, shape_path, damping, one, many, weights.sum())
-    return weights, tuple(map(float, rates))  # Numba takes a plain tuple far faster
+    rates = (mass, step_path, shape_path, damping, one, many, weights.sum())
+    return weights, tuple(map(float, rates))  # Numba takes a plain tuple faster than a named one
 
 
 class CovarianceAdaptation(Normal):

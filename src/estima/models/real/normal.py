@@ -26,7 +26,8 @@ class Normal:
 
     @property
     def deviations(self) -> np.ndarray:
-        return np.abs(self.factor) if self.factor.ndim == 1 else np.linalg.norm(self.factor, axis=1)
+        factor = self.factor
+        return np.abs(factor) if factor.ndim == 1 else np.sqrt(np.vecdot(factor, factor))
 
     def sample(self, count: int, rng: Seed = None) -> np.ndarray:
         noise = np.random.default_rng(rng).standard_normal((count, len(self.mean)))
@@ -34,7 +35,7 @@ class Normal:
 
     def summary(self) -> np.ndarray:
         """A row for each variable: its mean and its standard deviation."""
-        return np.column_stack([self.mean, self.deviations])
+        return np.array([self.mean, self.deviations]).T
 
 
 def square_root(covariance: np.ndarray) -> np.ndarray:
