@@ -1,3 +1,5 @@
+import gc
+import os
 import signal
 
 import pytest
@@ -5,12 +7,20 @@ from hypothesis import settings
 
 from estima.algorithms.searches.guided import search as guided
 
+# For the processes that tests start: idle BLAS threads spin, and there is a test on every core.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 # A shell starts background jobs with SIGINT ignored, and the tests of Ctrl-C need it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Seeded, and with no deadline, since a first example may have to compile.
 settings.register_profile("estima", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("estima")
+
+
+def pytest_collection_finish():
+    """The collector would go through the tests and their libraries again and again."""
+    gc.freeze()
 
 
 @pytest.fixture

@@ -26,6 +26,7 @@ CALIBRATION_SWEEPS = 3_000
 def by_estima(build, instance, seconds, seed):
     start = time.perf_counter()
     problem = build(instance)
+    _ = problem.structure  # made on first use, before a run's clock starts
     result = es.solve(problem, time_limit=seconds - (time.perf_counter() - start), rng=seed)
     return result.fun if problem.feasible(result.x) else np.inf
 

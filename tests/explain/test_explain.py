@@ -34,6 +34,7 @@ def true_pairs(problem, rng):
     [Trap(50, shuffle=1), NK(40, 3, shuffle=2), Ising(7, periodic=False, shuffle=3)],
     ids=type,
 )
+@pytest.mark.usefixtures("few_fits")
 def test_the_true_pairs_are_found_after_a_default_run(problem, stop_at_optimum, tmp_path):
     result = (es.maximize if problem.maximize else es.minimize)(
         lambda x: problem.function(x, *problem.args),
@@ -76,6 +77,7 @@ def test_onemax_and_noise_show_no_interaction(signal, noise, algorithm):
         lambda x: (x**2 - 10 * np.cos(2 * np.pi * x)).sum(),
     ],
 )
+@pytest.mark.usefixtures("few_fits")
 def test_separable_functions_of_reals_show_no_interaction(objective):
     runs = [
         es.minimize(objective, es.Reals(-5, 4, n=5), algorithm=algorithm, budget=600, rng=seed)

@@ -131,5 +131,5 @@ def test_branches_are_inferred_so_no_point_is_repeated_before_all_are_tried():
         branch = trial.suggest_categorical("branch", list("abcdefghijkl"))
         return trial.suggest_int(branch, 0, 3) * ord(branch)
 
-    (study := optuna.create_study(sampler=Sampler(0))).optimize(objective, 55)
+    (study := optuna.create_study(sampler=Sampler(0))).optimize(objective, 50)
     assert len({str(trial.params) for trial in study.trials[:50]}) == 48

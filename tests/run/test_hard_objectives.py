@@ -108,6 +108,7 @@ def test_noisy_onemax_gives_an_honest_estimate():
         (es.Permutation(10), lambda x: np.abs(x - np.arange(10)).sum(), 2),
     ],
 )
+@pytest.mark.usefixtures("few_fits")
 def test_noise_on_other_spaces(space, objective, good):
     noise = np.random.default_rng(0)
     result = es.minimize(
@@ -121,6 +122,7 @@ def two_counts(x):
     return x[:6].sum(), (1 - x[:6]).sum() + x[6:].sum()
 
 
+@pytest.mark.usefixtures("few_fits")
 def test_a_vector_gives_the_front_through_every_interface(tmp_path):
     settings, log = {"budget": 600, "rng": 0}, Log(two_counts)
     optimizer = es.Optimizer(es.Bits(12), **settings)

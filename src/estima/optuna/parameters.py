@@ -99,15 +99,14 @@ class StudySpace(Named):
             if condition := survey.conditions.get(name):
                 parent = self.parts[condition.parent][0]
                 excluded = [parent.encode_past(value).item() for value in condition.excluded]
-                self._conditions.append((column, names.index(condition.parent), excluded))
+                self._conditions.append((column, names.index(condition.parent), np.array(excluded)))
         self.tied = bool(self._conditions)
 
     def active(self, rows: np.ndarray) -> np.ndarray:
         active = np.ones(rows.shape, bool)
         for column, parent, excluded in self._conditions:
-            active[..., column] = active[..., parent] & (rows[..., [parent]] != excluded).all(
-                axis=-1
-            )
+            allowed = (rows[..., parent, None] != excluded).all(axis=-1)
+            active[..., column] = active[..., parent] & allowed
         return active
 
     def settle(self, rows: np.ndarray) -> None:

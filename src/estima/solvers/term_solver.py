@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator
 import numpy as np
 
 from estima.solvers.base import MOST_WORK, Solver
-from estima.solvers.pair_walk import PairWalk
+from estima.solvers.pair_walk import DENSE_SHARE, PairWalk
 from estima.solvers.term_elimination import eliminate
 from estima.solvers.term_walk import EASING, Walk
 from estima.solvers.terms import Terms
@@ -64,6 +64,8 @@ class TermSolver(Solver):
         slowness = min(1 + members // MEMBERS_IN_CACHE, MOST_SLOWNESS) if self._weighs else 1
         self._most_work = MOST_WORK // slowness
         self._overhead = CALL_WORK + WORK_TO_EVALUATE_A_MEMBER * members
+        # One long anneal wins by settling many regions at once. A dense problem is one region.
+        self._dense = degrees.mean() > DENSE_SHARE * space.width
         too_dense = (
             not self._weighs
             and degrees[degrees > 0].min(initial=len(terms)) > math.log2(LARGE_TABLE) + 1
@@ -92,7 +94,7 @@ class TermSolver(Solver):
         sweeps, lead, hits = float(FIRST_SWEEPS), 0, 0
         yield from self._run(self.row, FIRST_SWEEPS // 2, DESCENT, DESCENT)
         hot, cold = self._temperatures()
-        while self.progress() < SHORT_RUNS or hits >= ENOUGH_HITS or lead < 0:
+        while self.progress() < SHORT_RUNS or hits >= ENOUGH_HITS or lead < 0 or self._dense:
             before, heat = self.cost, hot * HEAT_RANGE ** self._rng.uniform(-1, 1)
             ended = yield from self._run(
                 self.row, math.ceil(sweeps / 2 ** max(-lead, 0)), heat, cold

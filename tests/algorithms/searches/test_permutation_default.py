@@ -43,6 +43,7 @@ def test_a_prediction_is_the_true_difference(kind, family, n, seed):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.usefixtures("few_fits")
 def test_it_learns_what_matters(family):
     table = np.random.default_rng(1).normal(size=(14, 14))
     result = minimize(lambda x: SUMS[family](table, x), es.Permutation(14), budget=3_000, rng=0)

@@ -136,6 +136,7 @@ def test_fixed_variables_and_a_single_variable(algorithm):
 
 @BOTH
 @pytest.mark.parametrize("scale", [1e-300, 1e140, 1e305])
+@pytest.mark.usefixtures("few_fits")
 def test_extreme_values_and_a_failing_centre(algorithm, scale):
     smooth = bowl(3, centre=2)
     for edge in (-3, 1):

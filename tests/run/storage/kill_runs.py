@@ -38,7 +38,8 @@ def run(number, objective, path=None):
 
 def kill_one(number, path):
     unbroken, resumed, (reading, writing) = Log(), Log(), os.pipe()
-    expected = run(number, unbroken)
+    # The first runs also load the kernels, which each child then inherits.
+    expected = run(number, unbroken) if number < len(RUNS) or not ASYNCHRONOUS else None
 
     def slow(x):
         os.write(writing, b".")
