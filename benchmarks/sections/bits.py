@@ -9,7 +9,8 @@ import estima as es
 from benchmarks.landscapes import PROBLEMS
 from benchmarks.measure import peer, print_table
 
-SEEDS = range(11)
+SEEDS = range(71)
+"""Runs on MAX-SAT differ tenfold, so that a median of 11 moves by a factor of two."""
 PEER_SEEDS = range(3)
 BUDGET = 400_000
 

@@ -35,7 +35,7 @@ MEMBERS_IN_CACHE, MOST_SLOWNESS = 100_000, 8
 """Beyond the processor's caches, a unit of work takes several times as long."""
 ROUNDING, OUTLIER, SMALL_RISE = 1e-13, 10, 0.05
 """Among rises: a share of the largest that is none, a multiple of the median, and a quantile."""
-LEADS = -3, 5
+LEADS = -3, 2
 """Each short run that annealing or weighting wins halves the other's length, within these."""
 SHORT_RUNS = 0.08
 """The share of a run's limit that short runs get, before one long anneal takes the rest."""
@@ -64,7 +64,6 @@ class TermSolver(Solver):
         slowness = min(1 + members // MEMBERS_IN_CACHE, MOST_SLOWNESS) if self._weighs else 1
         self._most_work = MOST_WORK // slowness
         self._overhead = CALL_WORK + WORK_TO_EVALUATE_A_MEMBER * members
-        # One long anneal wins by settling many regions at once. A dense problem is one region.
         self._dense = degrees.mean() > DENSE_SHARE * space.width
         too_dense = (
             not self._weighs
@@ -94,7 +93,7 @@ class TermSolver(Solver):
         sweeps, lead, hits = float(FIRST_SWEEPS), 0, 0
         yield from self._run(self.row, FIRST_SWEEPS // 2, DESCENT, DESCENT)
         hot, cold = self._temperatures()
-        while self.progress() < SHORT_RUNS or hits >= ENOUGH_HITS or lead < 0 or self._dense:
+        while self.progress() < SHORT_RUNS or lead < 0 or self._restarts_pay(sweeps, hits):
             before, heat = self.cost, hot * HEAT_RANGE ** self._rng.uniform(-1, 1)
             ended = yield from self._run(
                 self.row, math.ceil(sweeps / 2 ** max(-lead, 0)), heat, cold
@@ -107,6 +106,13 @@ class TermSolver(Solver):
         yield from self._long_anneal(hot, cold)
         while True:
             yield from self._run(self.row, math.ceil(sweeps), hot / HEAT_RANGE, cold)
+
+    def _restarts_pay(self, sweeps: float, hits: int) -> bool:
+        """One long anneal wins by settling many regions at once, which takes a large problem.
+
+        A dense one is a single region, and a small one is settled by the short runs already.
+        """
+        return self._dense or sweeps > len(self.row) or hits >= ENOUGH_HITS
 
     def _temperatures(self) -> tuple[float, float]:
         """From the rises around the walk's row, without those that break a hard constraint."""

@@ -80,6 +80,7 @@ class KnownStructure(Algorithm, listed=False):
     patience: float = field(default=math.inf, repr=False)
 
     def search(self, context: Context) -> Iterator[Sweep]:
+        context.progress()  # starts the clock, since setting a solver up takes time too
         given = context.take_inbox()
         start = given.trial[given.cost.argmin()] if len(given.cost) else None
         solver = SOLVERS[type(self.structure)](self.structure, context.rng, start)
