@@ -24,11 +24,14 @@ def dispatcher(original: Callable[..., Any], options: dict[str, Any]) -> Any:
         original.__code__, original.__globals__, closure=original.__closure__
     )
     function.__qualname__ = cache_name(original)
-    compiled = _with_cache(function, DEFAULTS | options)
+    options = DEFAULTS | options
+    alone, compiled = options.pop("alone", False), _with_cache(function, options)
+    if alone:
+        return compiled
     with contextlib.suppress(ImportError, AttributeError):  # then compiling only takes longer
         from estima._core.callees import translate_only_as_callee
 
-        translate_only_as_callee(compiled, DEFAULTS | options)
+        translate_only_as_callee(compiled, options)
     return compiled
 
 

@@ -127,7 +127,8 @@ def kernel(
 
     A kernel runs without reference counting, which halves its compile time and makes calls with
     many arrays cheap. So it cannot allocate, return an array, or assign one slice to another.
-    `options` go to `numba.njit`.
+    `options` go to `numba.njit`, except `alone=True`. That optimises a kernel before its callers
+    take it in. A loop of fixed length needs it, or the caller's loop around it is not vectorised.
 
     `steps` estimates from the arguments how many turns its loops take. With that, it runs as plain
     Python until compiling pays; it must then use no `fastmath`. Every kernel does so under

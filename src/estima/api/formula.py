@@ -29,6 +29,8 @@ DEFAULT_WORK = 7.5e9
 """With no limits, a search without an exact fit ends after this work: some seconds on one core."""
 SHRINKING_SHARE, SHRINKING_WORK = 0.5, 3e8
 """After an exact fit, this share of the work so far and this much more seek a shorter one."""
+TIDYING_SHARE, TIDYING_SECONDS = 0.3, 1.0
+"""Tidying the answer takes up to about a second, so a time limit keeps the less of these for it."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ def fit_formula(
     """Find a formula of at most `max_size` nodes that predicts `y` from the columns of `X`.
 
     It is built from `functions`, and minimises the squared errors, each times its `sample_weight`.
-    `budget` counts the formulas tried, and `time_limit` the seconds of search. Without either, it
+    `budget` counts the formulas tried, and `time_limit` about the seconds. Without either, it
     searches for some seconds. An exact fit ends it sooner, and Ctrl-C returns the best so far.
     """
     inputs, target, names = _checked_table(X, y, _labels(X) if names is None else names)
@@ -93,7 +95,8 @@ def fit_formula(
 
 
 def _run(search: FormulaSearch, budget: float, time_limit: float, most_work: float) -> Stop:
-    deadline, enough = time.monotonic() - Clocks.compiling + time_limit, math.inf
+    seconds = time_limit - min(TIDYING_SHARE * time_limit, TIDYING_SECONDS)
+    deadline, enough = time.monotonic() - Clocks.compiling + seconds, math.inf
     try:
         for _ in search.turns():
             if search.error <= EXACT:

@@ -24,7 +24,7 @@ _LESS_ONE = _EXPONENTIAL[:-1]
 _LOGARITHM = tuple(2 / (2 * k + 1) for k in range(10, -1, -1))
 
 
-@kernel(forceinline=True)
+@kernel(forceinline=True, alone=True)
 def _series(x: float, coefficients: tuple[float, ...]) -> float:
     total = coefficients[0]
     for index in range(1, len(coefficients)):
