@@ -13,6 +13,8 @@ TARGETS = 10 ** np.linspace(2, -8, 51)
 CHECKPOINTS = (100, 1000)
 """Evaluations for each variable."""
 OTHER_SIZES = {2: (100, 1000), 5: (100, 1000), 20: (100, 500), 40: (100, 250)}
+LEAST_TIMED_SECONDS = 1
+"""A quick run is repeated for so long, since its overhead is the difference of two noisy times."""
 
 
 class Finished(Exception):
@@ -101,9 +103,12 @@ def overhead(solver, width, budget):
 
     def microseconds(solver):
         values_seen(solver, stepped, width, min(budget, 300), 0)  # compiles
-        start = time.process_time()
-        count = len(values_seen(solver, stepped, width, budget, 1))
-        return (time.process_time() - start) / count * 1e6
+        times = []
+        while sum(times) < LEAST_TIMED_SECONDS:
+            start = time.process_time()
+            count = len(values_seen(solver, stepped, width, budget, 1))
+            times.append(time.process_time() - start)
+        return min(times) / count * 1e6
 
     return microseconds(solver) - microseconds(idle)
 
