@@ -1,4 +1,3 @@
-import gc
 import os
 import signal
 
@@ -16,11 +15,6 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 # Seeded, and with no deadline, since a first example may have to compile.
 settings.register_profile("estima", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("estima")
-
-
-def pytest_collection_finish():
-    """The collector would go through the tests and their libraries again and again."""
-    gc.freeze()
 
 
 @pytest.fixture

@@ -88,5 +88,8 @@ def main():
         f"Shuffled trap-5: median evaluations to the optimum, {len(SEEDS)} seeds, "
         f"at most {BUDGET:,}",
         ["", "25 bits", "50 bits"],
-        ([name, *map(evaluations, algorithms, traps)] for name, algorithms in rows.items()),
+        (
+            [name, *map(evaluations, algorithms, traps, strict=True)]
+            for name, algorithms in rows.items()
+        ),
     )

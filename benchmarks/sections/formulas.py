@@ -1,4 +1,4 @@
-"""Formulas from tables, beside gplearn, Operon and a line; and the evaluator's speed."""
+"""Formulas from tables, beside gplearn and a line; and the evaluator's speed."""
 
 import io
 import itertools
@@ -13,47 +13,10 @@ import numpy as np
 import estima as es
 from benchmarks.held_out.laws import LAWS as HELD_OUT
 from benchmarks.laws import LAWS, NOISY
-from benchmarks.measure import INSTANCES, best_seconds, has_instances, peer, print_table
+from benchmarks.measure import best_seconds, peer, print_table
 from benchmarks.recovery import Law
+from benchmarks.regression import KNOWN, print_tables, scored, task
 from estima.files.tables.observations import read_observations
-
-SEEDS = range(3)
-KNOWN = {
-    "Nguyen-1": (lambda x: x**3 + x**2 + x, -1, 1, 1),
-    "Nguyen-5": (lambda x: np.sin(x**2) * np.cos(x) - 1, -1, 1, 1),
-    "Nguyen-7": (lambda x: np.log(x + 1) + np.log(x**2 + 1), 0, 2, 1),
-    "Nguyen-9": (lambda x, y: np.sin(x) + np.sin(y**2), 0, 1, 2),
-    "Nguyen-12": (lambda x, y: x**4 - x**3 + y**2 / 2 - y, 0, 1, 2),
-}
-TABLES = {"1027_ESL.tsv.gz": "\t", "airfoil_self_noise.dat": "\t", "winequality-red.csv": ";"}
-
-
-def split(X, y, seed):
-    test = np.random.default_rng(seed).permutation(len(y)) < len(y) // 4
-    return X[~test], y[~test], X[test], y[test]
-
-
-def task(name, seed):
-    rng = np.random.default_rng(seed)
-    if name in KNOWN:
-        function, low, high, width = KNOWN[name]
-        train, test = rng.uniform(low, high, (20, width)), rng.uniform(low, high, (500, width))
-        return train, function(*train.T), test, function(*test.T)
-    if name == "Keijzer-6":
-        x = np.arange(1.0, 121)
-        return x[:50, None], np.cumsum(1 / x)[:50], x[:, None], np.cumsum(1 / x)
-    if name == "Pagie-1":
-        train = np.stack(np.meshgrid(*[np.linspace(-5, 5, 26)] * 2), -1).reshape(-1, 2)
-        test = rng.uniform(-5, 5, (1_000, 2))
-        return train, (1 / (1 + train**-4)).sum(axis=1), test, (1 / (1 + test**-4)).sum(axis=1)
-    if name == "Diabetes":
-        from sklearn import datasets, model_selection
-
-        data = datasets.load_diabetes(return_X_y=True)
-        X, test, y, test_y = model_selection.train_test_split(*data, random_state=seed)
-        return X, y, test, test_y
-    table = np.loadtxt(INSTANCES / "regression" / name, delimiter=TABLES[name], skiprows=1)
-    return split(table[:, :-1], table[:, -1], seed)
 
 
 def by_estima(X, y, seed, seconds):
@@ -77,50 +40,6 @@ def by_gplearn(X, y, seed, seconds):
     return model.predict, model._program.length_
 
 
-def by_operon(X, y, seed, seconds):
-    """On scaled data, with NSGA-II and little local search; its defaults do far worse in 2 s."""
-    centre, spread = X.mean(axis=0), X.std(axis=0)
-
-    def scaled(rows):
-        return np.asfortranarray((rows - centre) / spread)
-
-    model = (
-        peer("pyoperon.sklearn")
-        .SymbolicRegressor(
-            allowed_symbols="add,sub,mul,div,sin,cos,log,sqrt,exp,pow,square,tanh,constant,variable",
-            max_length=40,
-            objectives=["r2", "length"],  # two objectives select NSGA-II
-            optimizer_iterations=5,
-            local_search_probability=0.1,
-            model_selection_criterion="mean_squared_error",  # the default picks too short a one
-            max_evaluations=10**9,
-            generations=10**5,
-            max_time=round(seconds),
-            n_threads=1,
-            random_state=seed,
-        )
-        .fit(scaled(X), (y - y.mean()) / y.std())
-    )
-    return lambda rows: model.predict(scaled(rows)) * y.std() + y.mean(), model.stats_[
-        "model_length"
-    ]
-
-
-def scored(fit, name, seconds):
-    """The median test R², size and CPU seconds."""
-    runs = []
-    for seed in SEEDS:
-        X, y, test, truth = task(name, seed)
-        start = time.process_time()
-        predict, size = fit(X, y, seed, seconds)
-        spent, r2 = (
-            time.process_time() - start,
-            1 - np.mean((predict(test) - truth) ** 2) / truth.var(),
-        )
-        runs.append((np.nan_to_num(r2, nan=-np.inf), size, spent))
-    return np.median(runs, axis=0)
-
-
 def default_rows():
     for name in [*KNOWN, "Keijzer-6", "Pagie-1", "Diabetes"]:
         r2, size, seconds = scored(by_estima, name, None)
@@ -130,14 +49,6 @@ def default_rows():
             size,
             seconds,
             f"{scored(by_line, name, None)[0]:.3f}",
-        ]
-
-
-def table_rows(fits):
-    for name in TABLES:
-        yield [
-            name,
-            *("{:.3f} / {:.0f} / {:.1f}".format(*scored(fit, name, 2)) for fit in fits.values()),
         ]
 
 
@@ -237,9 +148,4 @@ def main():
     if peer("gplearn"):
         fits["gplearn"] = by_gplearn
         print_table("Evaluation on 1,000 rows", ["", "Million node-rows a second"], speed_rows())
-    if peer("pyoperon"):
-        fits["Operon"] = by_operon
-    if has_instances():
-        print_table(
-            "2 seconds each: test R² / size / CPU seconds", ["Table", *fits], table_rows(fits)
-        )
+    print_tables(fits)

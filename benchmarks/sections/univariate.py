@@ -4,7 +4,7 @@ import numba
 import numpy as np
 
 import estima as es
-from benchmarks.measure import best_seconds, peer, print_table
+from benchmarks.measure import best_seconds, print_table
 
 POPULATION = 200
 
@@ -38,20 +38,6 @@ def numpy_loop(n, budget, objective=lambda rows: rows.sum(axis=1)):
         probabilities = selected.mean(axis=0).clip(1 / n, 1 - 1 / n)
 
 
-def edaspy_microseconds(n, budget):
-    if not (module := peer("EDAspy.optimization")):
-        return None
-    calls = []
-
-    def run(objective):
-        steps = budget // POPULATION
-        eda = module.UMDAd(POPULATION, steps, steps, n, disp=False)
-        eda.minimize(objective, output_runtime=False)
-
-    run(lambda x: calls.append(1) or 1.0)
-    return best_seconds(lambda: run(free), 2) / len(calls) * 1e6
-
-
 def ask_and_tell(space, **settings):
     optimizer = es.Optimizer(space, **settings)
     while trials := optimizer.ask(POPULATION):
@@ -75,8 +61,7 @@ def interfaces(n):
         "Vectorised": lambda: es.maximize(lambda x: x[:, 0], bits, vectorized=True, **settings),
         "Ask and tell": lambda: ask_and_tell(bits, **settings),
     }
-    times = {name: best_seconds(run) / budget * 1e6 for name, run in runs.items()}
-    return times | {"EDAspy, Python objective": edaspy_microseconds(n, budget // 5)}
+    return {name: best_seconds(run) / budget * 1e6 for name, run in runs.items()}
 
 
 def compiled(n):

@@ -1,30 +1,78 @@
 """Estimation of Distribution Algorithms: optimisers that learn a model of good solutions."""
 
-import importlib.util
-from typing import TYPE_CHECKING, Any
+# All lazy, so that `estima --help` and workers start without the library.
+lazy from estima import models as models
+lazy from estima import plot as plot
+lazy from estima import problems as problems
+lazy from estima._core.errors import EstimaError as EstimaError
+lazy from estima._core.errors import EvaluationTimeout as EvaluationTimeout
+lazy from estima._core.errors import FileFormatError as FileFormatError
+lazy from estima._core.errors import ObjectiveError as ObjectiveError
+lazy from estima._core.errors import RunFileError as RunFileError
+lazy from estima._core.errors import SettingError as SettingError
+lazy from estima._core.errors import WorkerDied as WorkerDied
+lazy from estima.algorithms.base import Algorithm as Algorithm
+lazy from estima.algorithms.searches.guided.search import Guided as Guided
+lazy from estima.algorithms.textbook.cmaes import CMAES as CMAES
+lazy from estima.algorithms.textbook.compact_ga import CompactGA as CompactGA
+lazy from estima.algorithms.textbook.dependencies import BOA as BOA
+lazy from estima.algorithms.textbook.dependencies import ECGA as ECGA
+lazy from estima.algorithms.textbook.dependencies import FDA as FDA
+lazy from estima.algorithms.textbook.dependencies import HBOA as HBOA
+lazy from estima.algorithms.textbook.dependencies import MIMIC as MIMIC
+lazy from estima.algorithms.textbook.dependencies import ChowLiu as ChowLiu
+lazy from estima.algorithms.textbook.gaussian_mixture import GaussianMixture as GaussianMixture
+lazy from estima.algorithms.textbook.generational import EDA as EDA
+lazy from estima.algorithms.textbook.gomea import GOMEA as GOMEA
+lazy from estima.algorithms.textbook.normals import EGNA as EGNA
+lazy from estima.algorithms.textbook.normals import EMNA as EMNA
+lazy from estima.algorithms.textbook.normals import SHCLVND as SHCLVND
+lazy from estima.algorithms.textbook.normals import AMaLGaM as AMaLGaM
+lazy from estima.algorithms.textbook.normals import UMDAc as UMDAc
+lazy from estima.algorithms.textbook.p3 import P3 as P3
+lazy from estima.algorithms.textbook.permutation_models import EdgeHistogram as EdgeHistogram
+lazy from estima.algorithms.textbook.permutation_models import Mallows as Mallows
+lazy from estima.algorithms.textbook.permutation_models import NodeHistogram as NodeHistogram
+lazy from estima.algorithms.textbook.permutation_models import PlackettLuce as PlackettLuce
+lazy from estima.algorithms.textbook.pipe import PIPE as PIPE
+lazy from estima.algorithms.textbook.random_search import RandomSearch as RandomSearch
+lazy from estima.algorithms.textbook.replacement import ReplaceWorst as ReplaceWorst
+lazy from estima.algorithms.textbook.replacement import RestrictedTournament as RestrictedTournament
+lazy from estima.algorithms.textbook.selection import Boltzmann as Boltzmann
+lazy from estima.algorithms.textbook.selection import Tournament as Tournament
+lazy from estima.algorithms.textbook.selection import Truncation as Truncation
+lazy from estima.algorithms.textbook.univariate import PBIL as PBIL
+lazy from estima.algorithms.textbook.univariate import UMDA as UMDA
+lazy from estima.api import Optimizer as Optimizer
+lazy from estima.api import load as load
+lazy from estima.api import maximize as maximize
+lazy from estima.api import minimize as minimize
+lazy from estima.api import solve as solve
+lazy from estima.api.formula import FormulaResult as FormulaResult
+lazy from estima.api.formula import fit_formula as fit_formula
+lazy from estima.comparison import compare as compare
+lazy from estima.explain.explanation import Explanation as Explanation
+lazy from estima.problems.base import Problem as Problem
+lazy from estima.problems.sum_of_terms import SumOfTerms as SumOfTerms
+lazy from estima.run.generation import Generation as Generation
+lazy from estima.run.limits import Stop as Stop
+lazy from estima.run.outcome import Outcome as Outcome
+lazy from estima.run.result import Result as Result
+lazy from estima.run.trial import Trial as Trial
+lazy from estima.spaces import Bits as Bits
+lazy from estima.spaces import Categories as Categories
+lazy from estima.spaces import Choice as Choice
+lazy from estima.spaces import Function as Function
+lazy from estima.spaces import Integers as Integers
+lazy from estima.spaces import Mapped as Mapped
+lazy from estima.spaces import Ordered as Ordered
+lazy from estima.spaces import Permutation as Permutation
+lazy from estima.spaces import Program as Program
+lazy from estima.spaces import Programs as Programs
+lazy from estima.spaces import Reals as Reals
+lazy from estima.spaces import Simplex as Simplex
+lazy from estima.spaces import Space as Space
+lazy from estima.spaces import Subset as Subset
+lazy from estima.sweeps.batch import Batch as Batch
 
 __version__ = "0.1.0"
-
-if TYPE_CHECKING:
-    from estima import models as models
-    from estima import plot as plot
-    from estima import problems as problems
-    from estima._names import *  # noqa: F403
-else:
-    # The library is imported on first use, so that `estima --help` and workers start without it.
-    _PACKAGES = ("models", "plot", "problems")
-
-    def __getattr__(name: str) -> Any:
-        if name in _PACKAGES:
-            return importlib.import_module(f"estima.{name}")
-        if name == "__all__":
-            return __dir__()
-        if name[0] != "_" and not importlib.util.find_spec(f"estima.{name}"):
-            names = vars(importlib.import_module("estima._names"))
-            if name in names:
-                return globals().setdefault(name, names[name])
-        raise AttributeError(f"module 'estima' has no attribute {name!r}")
-
-    def __dir__() -> list[str]:
-        names = vars(importlib.import_module("estima._names"))
-        return sorted([*_PACKAGES, *(name for name in names if name[0] != "_")])

@@ -64,7 +64,7 @@ class Kernel(functools.partial):
     py_func: Callable[..., Any]
     __qualname__: str
 
-    def __new__(cls, function: Callable[..., Any], *_: Any) -> "Kernel":
+    def __new__(cls, function: Callable[..., Any], *_: Any) -> Kernel:
         return super().__new__(cls, function)
 
     def __init__(

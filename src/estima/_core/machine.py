@@ -5,6 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+lazy from numba import types
+lazy from numba.core.registry import cpu_target
+lazy from numba.extending import intrinsic
 
 from estima._core.kernel import kernel
 
@@ -22,9 +25,6 @@ class _Intrinsic:
 
     @functools.cached_property
     def _numba_type_(self) -> Any:
-        from numba.core.registry import cpu_target
-        from numba.extending import intrinsic
-
         self._intrinsic = intrinsic(self._definition)
         cpu_target.typing_context.refresh()
         return cpu_target.typing_context.resolve_value_type(self._intrinsic)
@@ -37,8 +37,6 @@ def _intrinsic_or(plain: Any) -> Callable[[Callable[..., Any]], Any]:
 @_intrinsic_or(lambda row, offset, kind: np.frombuffer(row, kind, 1, offset)[0])
 def load_bytes(_typing: Any, row: Any, offset: Any, kind: Any) -> Any:
     """Read one number of NumPy type `kind` at a byte offset of a contiguous array."""
-
-    from numba import types
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, values[0]).data
@@ -53,8 +51,6 @@ def load_bytes(_typing: Any, row: Any, offset: Any, kind: Any) -> Any:
 @_intrinsic_or(lambda word: np.int64(np.bitwise_count(word)))
 def count_ones(_typing: Any, word: Any) -> Any:
     """The number of set bits of a 64-bit word."""
-    from numba import types
-
     return types.int64(types.uint64), lambda _context, builder, _, values: builder.ctpop(values[0])
 
 
@@ -65,8 +61,6 @@ def call_address(_typing: Any, address: Any, returned: Any, arguments: Any) -> A
     Exceptions propagate. Numba's own `FunctionType` does the same, but looks the address up anew
     at every entry from Python, which costs as much as a hundred evaluations.
     """
-
-    from numba import types
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         convention, kinds = context.call_conv, list(arguments.types)

@@ -13,7 +13,7 @@ from estima.spaces import Space
 
 MOST_CELLS = 2**22
 """Rows times variables that a search holds at once: 32 MiB of floats."""
-ALGORITHMS: dict[str, type["Algorithm"]] = {}
+ALGORITHMS: dict[str, type[Algorithm]] = {}
 """The built-in algorithms that work without settings, by name."""
 
 

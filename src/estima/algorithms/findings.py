@@ -1,7 +1,7 @@
 """The distribution that the default and the guided search give as `result.model`."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +11,7 @@ from estima.algorithms.textbook.random_search import Uniform
 from estima.models.part_by_part import PartByPart
 from estima.models.real.conditional_normal import ConditionalNormal
 from estima.spaces import Box
-
-if TYPE_CHECKING:
-    from estima.algorithms.searches.guided.search import Guiding
+lazy from estima.algorithms.searches.guided.search import Guiding
 
 ELITE = 16
 """The best trials that the distribution is fitted to."""
@@ -22,7 +20,7 @@ ELITE = 16
 class Findings:
     """It is fitted to the best trials, and shows what the searches have learned besides."""
 
-    def __init__(self, guiding: "Guiding") -> None:
+    def __init__(self, guiding: Guiding) -> None:
         self._guiding, self._context, self._layout = guiding, guiding.context, guiding.layout
         self.annealing: Any = None
         self.factorising: Any = None

@@ -2,12 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterator
-from typing import TypeVar
-
-Step = TypeVar("Step")
 
 
-def growing(
+def growing[Step](
     run: Callable[[int], Iterator[Step]], first: int, most: int, factor: float = 2
 ) -> Iterator[Step]:
     """The sweeps of `run(population)`, again and again, each time with `factor` times as many.

@@ -22,6 +22,7 @@ from estima.run.limits import Stop
 from estima.run.threads import ONE_THREAD
 from estima.spaces.programs.functions import BUILT_IN, IF, as_functions
 from estima.spaces.programs.program import Program
+lazy from estima.run.progress import progress_bar
 
 DEFAULT_FUNCTIONS = ("+", "-", "*", "/", "pow", "sqrt", "exp", "log", "sin", "cos", "tanh")
 LARGEST_SIZE = 200
@@ -117,8 +118,6 @@ def _progress_bar(
 ) -> Any:
     if not shown:
         return contextlib.nullcontext()
-    from estima.run.progress import progress_bar
-
     variance = table.spread * table.spread
     return progress_bar(lambda: (search.evaluations, search.error * variance), budget, time_limit)
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -26,9 +26,9 @@ class NoSuchSetting:
     """Nothing has this type. A misspelt keyword is taken only to be refused with the known ones."""
 
 
-SpaceLike: TypeAlias = Space | Mapping[Any, Any] | Sequence[Sequence[float]] | np.ndarray | Bounded
-AlgorithmLike: TypeAlias = Algorithm | type[Algorithm] | str
-Constraint: TypeAlias = Callable[[Any], Any] | Bounded | Mapping[str, Any]
-Constraints: TypeAlias = Constraint | Sequence[Constraint]
-Workers: TypeAlias = int | Executor | DaskClient
-PathLike: TypeAlias = str | os.PathLike[str]
+type SpaceLike = Space | Mapping[Any, Any] | Sequence[Sequence[float]] | np.ndarray | Bounded
+type AlgorithmLike = Algorithm | type[Algorithm] | str
+type Constraint = Callable[[Any], Any] | Bounded | Mapping[str, Any]
+type Constraints = Constraint | Sequence[Constraint]
+type Workers = int | Executor | DaskClient
+type PathLike = str | os.PathLike[str]

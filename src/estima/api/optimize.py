@@ -5,7 +5,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Literal, ParamSpec
+from typing import Any, Literal
 
 import numpy as np
 
@@ -36,8 +36,7 @@ from estima.run.storage.fingerprint import fingerprint
 from estima.run.trial import Trial
 from estima.run.workers import open_workers
 from estima.spaces import as_space
-
-P = ParamSpec("P")
+lazy from estima.run.progress import progress_bar  # Rich is slow to import
 
 
 def minimize(
@@ -106,7 +105,7 @@ def minimize(
     return _optimize(objective, space, False, keywords_of(locals(), "objective", "space"))
 
 
-def _with_parameters_of(model: Callable[P, Result]) -> Callable[[Any], Callable[P, Result]]:
+def _with_parameters_of[**P](model: Callable[P, Result]) -> Callable[[Any], Callable[P, Result]]:
     """For type checkers, and for editors that inspect a running function."""
 
     def declare(function: Any) -> Callable[P, Result]:
@@ -204,8 +203,6 @@ def _optimize(objective: Any, space: Any, maximize: bool, settings: Any) -> Resu
             fast = _fast_path(run, caller, call) if plan.plain and not caller.forgiving else None
             loop = functools.partial(serial, run, caller, fast)
         if progress:
-            from estima.run.progress import progress_bar  # Rich is slow to import
-
             limits = settings.get("budget"), settings.get("time_limit")
             stack.enter_context(progress_bar((fast or run).progress, *limits))
         result = to_the_end(run, loop)

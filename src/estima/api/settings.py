@@ -69,7 +69,7 @@ def as_seed(rng: Any) -> list[int]:
     """The seed of a private generator. One that the user passes is drawn from once."""
     try:
         return np.random.default_rng(rng).integers(2**63, size=2).tolist()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise SettingError(
             f"rng must be a whole number of at least 0 or a NumPy Generator, not {rng!r}"
         ) from None

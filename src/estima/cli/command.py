@@ -74,7 +74,7 @@ def _check_indices(match: re.Match[str], shape: tuple[int, ...], described: Spac
     has = f"has {' by '.join(map(str, shape))} values, from 0"
     if name in described.flags or described.variables[name].scalar:
         shape, has = (), "is passed as a whole" if name in described.flags else "is one value"
-    if len(wanted) > len(shape) or any(map(operator.ge, wanted, shape)):
+    if len(wanted) > len(shape) or any(map(operator.ge, wanted, shape, strict=False)):
         raise SettingError(f"{match[0]} does not exist: {name} {has}")
 
 

@@ -4,6 +4,7 @@ import json
 import math
 from pathlib import Path
 from typing import Annotated, Any
+lazy from importlib.util import find_spec
 
 import typer
 
@@ -11,6 +12,7 @@ from estima._core.errors import SettingError
 from estima.cli import options
 from estima.cli.output import check_writable
 from estima.cli.solve import INTERRUPTED, Format
+lazy from estima import comparison, problems
 
 BUILT_IN = (
     "OneMax",
@@ -58,8 +60,6 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Compare algorithms on problems as black boxes, at equal budgets."""
-    from estima import comparison
-
     tasks = {text: _problem(text, format) for text in problems}
     for path in filter(None, (csv, plot)):
         for source in [None, *filter(Path.exists, map(Path, problems))]:
@@ -85,8 +85,6 @@ def compare(
 
 
 def _problem(text: str, format: str | None) -> Any:
-    from estima import problems
-
     name, _, size = text.partition(":")
     kinds = {kind.lower(): kind for kind in BUILT_IN}
     if Path(text).exists() or not size.isdecimal():
@@ -97,8 +95,6 @@ def _problem(text: str, format: str | None) -> Any:
 
 
 def _check_picture(path: Path) -> None:
-    from importlib.util import find_spec
-
     if not find_spec("matplotlib"):
         raise SettingError("--plot needs Matplotlib: pip install matplotlib")
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):

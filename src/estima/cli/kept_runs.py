@@ -7,7 +7,11 @@ import tempfile
 import time
 from pathlib import Path
 
+lazy from filelock import FileLock
+
 from estima._core.errors import RunFileError
+lazy from estima.run.limits import Stop
+lazy from estima.run.storage.runfile import RunReader
 
 NEWEST_KEPT = 20
 UNFINISHED_SECONDS = 30 * 86_400
@@ -38,8 +42,6 @@ def _temporary_folder() -> Path:
 
 
 def _tidy(folder: Path) -> None:
-    from filelock import FileLock
-
     ages = {}
     for path in folder.glob(PATTERN):
         with contextlib.suppress(OSError):  # another run is tidying too
@@ -55,9 +57,6 @@ def _tidy(folder: Path) -> None:
 
 
 def _finished(path: Path) -> bool:
-    from estima.run.limits import Stop
-    from estima.run.storage.runfile import RunReader
-
     with contextlib.closing(RunReader(path)) as reader:
         reason = reader.facts.get("state", {}).get("reason", Stop.RUNNING)
     return reason not in (Stop.RUNNING, Stop.INTERRUPTED, Stop.ERROR)

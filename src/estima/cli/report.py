@@ -7,6 +7,7 @@ import typer
 
 from estima._core.errors import SettingError
 from estima.cli.output import check_writable
+lazy from estima.report import render
 
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run file.", readable=False)]
 Output = Annotated[
@@ -19,8 +20,6 @@ Output = Annotated[
 
 def report(run: Run, output: Output = None) -> None:
     """Write one HTML page with a run's answer, explanation and plots."""
-    from estima.report import render
-
     run.stat()  # a missing file is the first thing to say
     output = output or run.with_suffix(".html")
     check_writable(output, run)

@@ -32,7 +32,7 @@ def signals_as_interrupts() -> Iterator[None]:
         for number in taken:
             signal.signal(number, interrupt)
         yield
-    except (KeyboardInterrupt, typer.Exit, OSError):  # printing fails once the terminal has gone
+    except KeyboardInterrupt, typer.Exit, OSError:  # printing fails once the terminal has gone
         if not received:
             raise
     finally:

@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -11,9 +11,9 @@ from estima._core.errors import EstimaError, SettingError
 from estima.cli import options
 from estima.cli.errors import INTERRUPTED
 from estima.cli.output import check_writable
-
-if TYPE_CHECKING:
-    from estima.problems import Instance
+lazy from estima import api
+lazy from estima.files.instances.tsplib import tour_text
+lazy from estima.problems import Instance, Queens, TravellingSalesman, read
 
 File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="The problem.", readable=False)]
 Format = Annotated[
@@ -51,10 +51,6 @@ def solve(
     as_json: options.Json = False,
 ) -> None:
     """Solve the problem in a file and print the best solution found."""
-    from estima import api
-    from estima.files.instances.tsplib import tour_text
-    from estima.problems import TravellingSalesman
-
     problem = _problem(file, format, instance, queens)
     if output is not None:
         if not isinstance(problem, TravellingSalesman):
@@ -86,9 +82,7 @@ def solve(
 
 def _problem(
     file: Path | None, format: str | None, instance: int | None, queens: int | None
-) -> "Instance":
-    from estima.problems import Queens, read
-
+) -> Instance:
     if file is not None and queens is None:
         return read(file, format, instance)
     if queens is None or (file, format, instance) != (None, None, None):
@@ -96,7 +90,7 @@ def _problem(
     return Queens(queens)
 
 
-def _report(problem: "Instance", result: Any) -> dict[str, Any]:
+def _report(problem: Instance, result: Any) -> dict[str, Any]:
     violation = problem.violation(result.x)
     return {
         "problem": problem.name,
@@ -117,7 +111,7 @@ def _plain(number: float) -> float:
     return int(number) if float(number).is_integer() else float(number)
 
 
-def _as_text(problem: "Instance", report: dict[str, Any]) -> str:
+def _as_text(problem: Instance, report: dict[str, Any]) -> str:
     lines = {"problem": report["problem"]}
     for name, numbers in report["solution"].items():
         lines[name] = " ".join(map(str, numbers)) or "none"

@@ -8,10 +8,11 @@ import shlex
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 import typer
+lazy import cloudpickle
 
 from estima._core.errors import EstimaError, SettingError
 from estima.cli import naming, options, program, scores
@@ -19,10 +20,10 @@ from estima.cli.errors import INTERRUPTED
 from estima.cli.kept_runs import new_run_file
 from estima.cli.outcome import as_lines, report, settings, shown
 from estima.cli.program import Program
-
-if TYPE_CHECKING:
-    from estima.cli.space_file import SpaceFile
-    from estima.run.trial import Trial
+lazy from estima import api
+lazy from estima.cli.command import check_pattern, check_placeholders, check_program, groups_of
+lazy from estima.cli.space_file import SpaceFile, read_space
+lazy from estima.run.trial import Trial
 
 DEFAULT_BUDGET = 100
 CONNECT_SECONDS = 10
@@ -94,12 +95,6 @@ def tune(
     as_json: options.Json = False,
 ) -> None:
     """Find the arguments for which a program prints the lowest score on its last line."""
-    import cloudpickle
-
-    from estima import api
-    from estima.cli.command import check_pattern, check_placeholders, check_program, groups_of
-    from estima.cli.space_file import read_space
-
     if workers is not None and scheduler is not None:
         raise typer.BadParameter("give either --workers or --scheduler")
     described = read_space(file)
@@ -183,7 +178,7 @@ def _note(line: str) -> None:
         typer.echo(" ".join(line.splitlines()), err=True)
 
 
-def _note_start(described: "SpaceFile") -> None:
+def _note_start(described: SpaceFile) -> None:
     if described.start is None:
         return
     values = described.values(described.start)
@@ -194,7 +189,7 @@ def _note_start(described: "SpaceFile") -> None:
             _note(f"the start is not run, since it breaks {constraint.text!r}")
 
 
-def _log(described: "SpaceFile", trial: "Trial") -> None:
+def _log(described: SpaceFile, trial: Trial) -> None:
     said = "failed" if trial.error else shown(np.ravel(trial.value).tolist())
     took = f" in {trial.seconds:.2f} s" if trial.seconds and trial.seconds > 0 else ""
     cause = f" ({trial.error})" if trial.error else ""
@@ -202,7 +197,7 @@ def _log(described: "SpaceFile", trial: "Trial") -> None:
 
 
 def _print(
-    described: "SpaceFile", objective: Program, run_file: Path, as_json: bool, result: Any
+    described: SpaceFile, objective: Program, run_file: Path, as_json: bool, result: Any
 ) -> None:
     found = report(result, described.values)
     found |= {"command": objective.arguments(result.x), "run_file": str(run_file)}

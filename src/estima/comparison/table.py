@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.stats import binom
 
 from estima._core.spreadsheets import as_text
 from estima.plot import canvas
@@ -61,8 +62,6 @@ class Comparison:
 
     @property
     def summary(self) -> list[Summary]:
-        from scipy.stats import binom
-
         rows = []
         for (problem, algorithm), runs in self._groups().items():
             maximize, bound = self.goals[problem]
@@ -97,7 +96,9 @@ class Comparison:
             ]
             lines.append([*row[:2], str(row.runs), *numbers, f"{row.nfev:,.0f}"])
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        text = "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+        text = "\n".join(
+            "  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines
+        )
         return text + "\nInterrupted: some runs are missing." * self.interrupted
 
     def to_csv(self, path: str | os.PathLike) -> None:

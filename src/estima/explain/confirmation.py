@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+lazy from scipy import stats
 
 from estima.explain.effects import Effects, cliques
 from estima.explain.experiments import Experiments
@@ -25,8 +26,6 @@ def confirm(
     experiments: Experiments,
 ) -> Effects:
     """Test the found pairs, then the suspects, as far as the budget goes."""
-    from scipy import stats
-
     evaluate, budget = experiments.draw, experiments.budget - experiments.nfev
     rng = np.random.default_rng(0)
     strengths = {(a, b): strength for a, b, strength in effects.pairs}

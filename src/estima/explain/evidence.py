@@ -110,7 +110,7 @@ def _around(
     return (
         float(changes.mean()),
         changed > 0,
-        scores.max() > CREDIBLE,
+        bool(scores.max() > CREDIBLE),
         seen == len(rows) and not changed,
     )
 

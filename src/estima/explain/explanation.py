@@ -45,7 +45,7 @@ class Explanation:
     fun: float | None = None
     """The value of `x`."""
 
-    def renamed(self, names: Sequence[Any]) -> "Explanation":
+    def renamed(self, names: Sequence[Any]) -> Explanation:
         """The same findings, with these names for the variables in their order."""
         new = dict(zip(self.names, names, strict=True))
         return replace(

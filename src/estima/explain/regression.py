@@ -8,6 +8,7 @@ import itertools
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy import stats
 
 from estima._core.floats import TINY
 from estima.explain.effects import Effects, Standing, cliques
@@ -132,8 +133,6 @@ def _product(first: Column, second: Column) -> np.ndarray:
 def _select_pairs(
     mains: np.ndarray, columns: dict[int, Column], targets: np.ndarray
 ) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
-    from scipy import stats
-
     if len(columns) < 2:
         return [], []
     level = FALSE_ALARM / (len(columns) * (len(columns) - 1) / 2)
@@ -191,8 +190,6 @@ def _measure(
 
     Also says whether that rest fits without error.
     """
-    from scipy import stats
-
     blocks = [column.main for column in columns.values()]
     blocks += [_product(columns[a], columns[b]) for a, b in pairs]
     features = np.hstack([np.ones((len(targets), 1)), *blocks])

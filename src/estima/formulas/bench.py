@@ -63,7 +63,7 @@ class Bench(NamedTuple):
         prices: np.ndarray,
         counts: np.ndarray,
         nodes: int,
-    ) -> "Bench":
+    ) -> Bench:
         """The intercept is its first column. Errors are shares of the target's variance."""
         rows, ranks = len(target), nodes // 2 + MOST_CONSTANTS
         roots = roots / np.linalg.norm(roots)

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import leastsq
 
 from estima._core.floats import TINY
 from estima._core.kernel import kernel
@@ -116,8 +117,6 @@ class Fitter:
         return float(price)
 
     def refitted(self, formula: Program, free: np.ndarray) -> Program:
-        from scipy.optimize import leastsq
-
         formula = Program(formula.operations, formula.values, formula.names)
         if not 0 < len(free) <= self.rows or not np.isfinite(self.misses(formula)).all():
             return formula

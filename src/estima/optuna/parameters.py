@@ -42,7 +42,7 @@ class Survey:
             doubted |= trial.distributions.keys() - self.distributions.keys()
             for name, distribution in trial.distributions.items():
                 self._take_range(name, distribution)
-            self.constraints = sorted({*self.constraints, *constraints_of(trial)})
+            self.constraints = sorted({*self.constraints, *trial.constraints})
             if trial.state == TrialState.COMPLETE:  # the others may have stopped half way
                 self._complete.append(values := numbers_of(trial))
                 doubted |= {
@@ -127,7 +127,3 @@ def numbers_of(trial: FrozenTrial) -> dict[str, Any]:
     }
     real = {name for name in numbers if isinstance(trial.distributions[name], FloatDistribution)}
     return {name: number if name in real else int(number) for name, number in numbers.items()}
-
-
-def constraints_of(trial: FrozenTrial) -> dict[str, float]:
-    return getattr(trial, "constraints", {})  # since Optuna 5

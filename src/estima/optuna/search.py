@@ -9,7 +9,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from estima._core.random import Seed
 from estima.api import Optimizer
-from estima.optuna.parameters import StudySpace, Survey, constraints_of, numbers_of
+from estima.optuna.parameters import StudySpace, Survey, numbers_of
 from estima.run.outcome import Outcome
 from estima.run.trial import Trial
 
@@ -63,5 +63,5 @@ class StudySearch:
         elif trial.state == TrialState.PRUNED and trial.last_step is not None and self._costs:
             reported = self._signs[0] * trial.intermediate_values[trial.last_step]
             costs = max(reported, statistics.median(self._costs))
-        given = constraints_of(trial)
+        given = trial.constraints
         return Outcome(costs, [given.get(name, 0) for name in self._constraints] if given else ())

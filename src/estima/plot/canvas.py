@@ -9,6 +9,7 @@ import numpy as np
 from estima._core.errors import EstimaError
 from estima.spaces import Box, Reals
 from estima.spaces.named import qualified
+lazy from estima.plot.figure import ShownOnce
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes as Axes
@@ -37,8 +38,6 @@ def optional(module: str) -> Any:
 def figure(size: tuple[float, float]) -> Any:
     """For a function that returns it."""
     pyplot = optional("matplotlib.pyplot")
-    from estima.plot.figure import ShownOnce
-
     return pyplot.figure(figsize=size, layout="constrained", FigureClass=ShownOnce)
 
 

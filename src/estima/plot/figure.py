@@ -4,15 +4,14 @@ import io
 
 from matplotlib import pyplot
 from matplotlib.figure import Figure
+lazy from IPython import get_ipython
+lazy from IPython.display import Image, display
 
 
 class ShownOnce(Figure):
     """A notebook shows a cell's last value, and then every figure that is still open."""
 
     def _ipython_display_(self) -> None:
-        from IPython import get_ipython
-        from IPython.display import Image, display
-
         if not hasattr(get_ipython(), "kernel"):  # in a terminal it has a window of its own
             print(repr(self))
             return

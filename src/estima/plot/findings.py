@@ -4,6 +4,7 @@ import itertools
 from typing import Any, Literal
 
 import numpy as np
+lazy from matplotlib.collections import LineCollection
 
 from estima._core.errors import SettingError
 from estima.explain.explanation import Explanation
@@ -97,8 +98,6 @@ def _model_pairs(result: Result) -> tuple[list[Pair], str]:
 
 
 def _draw_graph(ax: Axes, names: list[Any], ends: np.ndarray, strengths: np.ndarray) -> None:
-    from matplotlib.collections import LineCollection
-
     places, components = lay_out(len(names), ends)
     colours = np.array(canvas.PALETTE)[components % len(canvas.PALETTE)]
     scale = min(1.0, 6 / np.sqrt(len(names)))

@@ -1,6 +1,9 @@
 """Places a graph's nodes so that distances on the page follow those along its edges."""
 
 import numpy as np
+lazy from scipy.linalg import eigh
+lazy from scipy.sparse import csgraph, csr_array
+lazy from scipy.spatial.distance import cdist
 
 ROUNDS = 60
 """Of stress majorisation. More would straighten a large graph further, in more time."""
@@ -10,8 +13,6 @@ ASPECT = 1.7
 
 def lay_out(count: int, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each node's place, and the number of its connected component, from the largest."""
-    from scipy.sparse import csgraph, csr_array
-
     graph = csr_array((np.ones(len(pairs)), tuple(pairs.T.astype(np.int32))), (count, count))
     hops = csgraph.shortest_path(graph, directed=False, unweighted=True)
     total, labels = csgraph.connected_components(graph, directed=False)
@@ -42,9 +43,6 @@ def _shelved(boxes: np.ndarray, width: float) -> np.ndarray:
 
 def _relaxed(hops: np.ndarray) -> np.ndarray:
     """A ring for a clique; otherwise classical scaling, then stress majorisation."""
-    from scipy.linalg import eigh
-    from scipy.spatial.distance import cdist
-
     count = len(hops)
     if hops.max() == 1:
         angles = 2 * np.pi * np.arange(count) / count + np.pi / 2 * (count > 2)

@@ -80,7 +80,7 @@ def _columns(result: Result, variables: Any) -> list[int]:
         first, second = (numeric[name] for name in variables)
         if first != second:
             return [first, second]
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         pass
     raise SettingError(f"variables must be two of {reprlib.repr([*numeric])}, not {variables!r}")
 

@@ -1,6 +1,7 @@
 """Heat maps of permutations. Items are listed as in the best order, which is thus a diagonal."""
 
 import numpy as np
+lazy from matplotlib.colors import PowerNorm
 
 from estima.models import EdgeTable, PositionTable
 from estima.models.permutation.orders import OrderModel
@@ -48,8 +49,6 @@ def _heat_map(result: Result, ax: Axes | None, follows: bool) -> Axes:
     title, x, y = ("Edges", "Next item", "Item") if follows else ("Positions", "Item", "Position")
     ax = canvas.prepared(ax, f"{title} in {source}", f"{x}, as in the best order", y)
     end = len(starts) * block - 0.5
-    from matplotlib.colors import PowerNorm
-
     image = ax.imshow(
         table,
         cmap="Blues",

@@ -1,6 +1,7 @@
 """What the plots read from a result, whether it is fresh or loaded from a file."""
 
 import numpy as np
+lazy import moocore
 
 from estima._core.errors import whole_number
 from estima._core.floats import LARGEST_COST
@@ -41,8 +42,6 @@ def elite_rows(result: Result) -> np.ndarray:
     table = table_of(result)
     costs = table.feasible_values * (-1 if result.maximize else 1)
     if costs.ndim == 2:
-        import moocore
-
         places = np.flatnonzero(np.isfinite(costs).all(axis=1))
         places = places[moocore.is_nondominated(costs[places])]
         return table.rows[places[:: len(places) // MOST_ELITE + 1]]

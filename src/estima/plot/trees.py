@@ -1,6 +1,7 @@
 """The models that are trees."""
 
 import numpy as np
+lazy from matplotlib.collections import LineCollection
 
 from estima._core.errors import SettingError
 from estima.models import PrototypeTree
@@ -28,8 +29,6 @@ def linkage_tree(result: Result, ax: Axes | None = None) -> Axes:
     ax = canvas.prepared(ax, "Linkage tree", across, "Strength of the link")
     if count < 2:
         return canvas.say(ax, "The population has converged; stop earlier to see its tree")
-    from matplotlib.collections import LineCollection
-
     tops = np.column_stack([np.arange(count), np.full(count, FOOT)])
     lines, strong = [], []
     for group in np.argsort(tree.spans[:, 1] - tree.spans[:, 0], kind="stable"):

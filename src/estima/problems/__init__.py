@@ -1,7 +1,5 @@
 """Test problems and classic problems."""
 
-from typing import TYPE_CHECKING, Any
-
 from estima.problems.base import Problem
 from estima.problems.continuous import Ackley, Ellipsoid, Rastrigin, Rosenbrock, Sphere
 from estima.problems.flow_shop import FlowShop
@@ -17,18 +15,7 @@ from estima.problems.subset_sum import SubsetSum
 from estima.problems.sum_of_terms import SumOfTerms
 from estima.problems.synthetic import HIFF, LeadingOnes, OneMax, Trap
 from estima.problems.travelling_salesman import TravellingSalesman
-
-if TYPE_CHECKING:
-    from estima.files.instances import FORMATS, read
-else:
-
-    def __getattr__(name: str) -> Any:
-        if name not in ("FORMATS", "read"):
-            raise AttributeError(f"module 'estima.problems' has no attribute {name!r}")
-        from estima.files import instances  # which builds on this package
-
-        return getattr(instances, name)
-
+lazy from estima.files.instances import FORMATS, read  # which builds on this package
 
 __all__ = [
     "FORMATS",

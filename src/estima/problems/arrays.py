@@ -18,7 +18,7 @@ def number_array(name: str, values: Any, length: int | None = None, ndim: int = 
     try:
         array = np.array(values, np.float64, order="C", ndmin=ndim)
         usable = array.ndim == ndim and np.isfinite(array).all()
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         usable = False
     if not usable:
         shape = "a list" if ndim == 1 else "equally long rows"

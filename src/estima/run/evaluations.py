@@ -36,7 +36,7 @@ class Evaluations:
     """The number, state and row of each pending or dropped trial."""
 
     @classmethod
-    def of(cls, record: Record, running: bool) -> "Evaluations":
+    def of(cls, record: Record, running: bool) -> Evaluations:
         table, kept = record.table, record.kept
         places: Any = slice(kept)
         if record.counts.finished > kept:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+lazy import moocore
 
 from estima.spaces import Space
 
@@ -43,8 +44,6 @@ class Archive:
             self._prune()
 
     def _prune(self) -> None:
-        import moocore
-
         if len(self._rows) > 1:
             kept = np.flatnonzero(moocore.is_nondominated(np.array(self._costs)))
             self._rows, self._costs = [self._rows[i] for i in kept], [self._costs[i] for i in kept]

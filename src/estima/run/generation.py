@@ -99,7 +99,7 @@ class Generation:
     def __repr__(self) -> str:
         lines = self.table()
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        texts = ("  ".join(map(str.rjust, line, widths)).rstrip() for line in lines)
+        texts = ("  ".join(map(str.rjust, line, widths, strict=True)).rstrip() for line in lines)
         return "\n".join([self._title(), *texts])
 
     def _repr_html_(self) -> str:

@@ -16,7 +16,7 @@ class Snapshot(NamedTuple):
     """The model's `summary()`, cut to its first variables where it is very large."""
 
     @classmethod
-    def of(cls, nit: int, nfev: int, fun: float, model: Any) -> "Snapshot":
+    def of(cls, nit: int, nfev: int, fun: float, model: Any) -> Snapshot:
         if not hasattr(model, "summary"):
             return cls(nit, nfev, fun, None)
         summary = np.atleast_1d(model.summary())

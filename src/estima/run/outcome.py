@@ -31,7 +31,7 @@ class Outcome:
     """Why the evaluation failed."""
 
     @classmethod
-    def of(cls, returned: Any) -> "Outcome":
+    def of(cls, returned: Any) -> Outcome:
         """Checked and copied: the value is a float or a tuple, and the constraints a tuple."""
         if type(returned) is float:
             return cls(returned)
@@ -53,7 +53,7 @@ class Outcome:
         )
 
     @classmethod
-    def failure(cls, error: BaseException) -> "Outcome":
+    def failure(cls, error: BaseException) -> Outcome:
         text = "".join(traceback.format_exception_only(error)).strip()
         return cls(math.nan, error=text.encode(errors="replace").decode()[:MOST_ERROR_LETTERS])
 

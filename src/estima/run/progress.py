@@ -8,6 +8,7 @@ from typing import Any
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+lazy from IPython.display import display
 
 NOTEBOOK_SECONDS = 0.25
 """Between two updates in a notebook, each of which is a message to the browser."""
@@ -49,7 +50,6 @@ class _InATerminal(Progress):
 @contextlib.contextmanager
 def _in_a_notebook(read: Read) -> Iterator[None]:
     """Rich would need ipywidgets; HTML's own bar needs nothing."""
-    from IPython.display import display
 
     def shown(ended: bool = False) -> dict[str, str]:
         text, share = read()

@@ -1,5 +1,7 @@
 """The record: a run's trials, which searches learn from and results are built from."""
 
+import ctypes
+import functools
 import math
 from collections import Counter
 from typing import Any, NamedTuple
@@ -73,7 +75,14 @@ class Known(NamedTuple):
 
 def fields_of(array: np.ndarray) -> Any:
     """The one record of a structured array, with fields that Python reads five times as fast."""
-    return np.ctypeslib.as_ctypes_type(array.dtype).from_buffer(array)
+    return _structure(array.dtype).from_buffer(array)
+
+
+@functools.cache
+def _structure(dtype: np.dtype) -> Any:
+    """Packed, like NumPy's records. NumPy's own conversion leaves out the layout, and is warned."""
+    fields = [(name, np.ctypeslib.as_ctypes_type(dtype[name])) for name in dtype.names or ()]
+    return type("Fields", (ctypes.Structure,), {"_fields_": fields, "_pack_": 1, "_layout_": "ms"})
 
 
 class Record:

@@ -38,7 +38,7 @@ class Step(NamedTuple):
     """Its rows are known, and are evaluated again on purpose."""
 
 
-Steps = Generator[Step, bool, None]
+Steps = Generator[Step, bool]
 """Is sent whether the last step was completed."""
 
 

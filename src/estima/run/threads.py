@@ -6,9 +6,7 @@ On small matrices its threads only wait for each other: on a busy machine, for 5
 import functools
 import threading
 from collections.abc import Iterator
-from typing import Any, TypeVar
-
-Step = TypeVar("Step")
+from typing import Any
 
 
 @functools.cache
@@ -46,7 +44,7 @@ class _OneThread:
 ONE_THREAD = _OneThread()
 
 
-def on_one_thread(steps: Iterator[Step]) -> Iterator[Step]:
+def on_one_thread[Step](steps: Iterator[Step]) -> Iterator[Step]:
     while True:
         with ONE_THREAD:
             step = next(steps, None)

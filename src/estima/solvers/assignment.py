@@ -48,7 +48,7 @@ class TabuSearch(NamedTuple):
     scratch: np.ndarray
 
     @classmethod
-    def starting(cls, places: np.ndarray, problem: Assignment) -> "TabuSearch":
+    def starting(cls, places: np.ndarray, problem: Assignment) -> TabuSearch:
         (flows, distances), n = problem, len(places)
         loads = flows @ distances[:, places].T + flows.T @ distances[places]
         costs = np.full(2, assignment_cost(places, flows, distances))

@@ -56,7 +56,7 @@ class Distances(NamedTuple):
     rule: int
 
     @classmethod
-    def from_points(cls, points: np.ndarray, rule: int) -> "Distances":
+    def from_points(cls, points: np.ndarray, rule: int) -> Distances:
         if rule == GEO:  # DDD.MM to radians, with the value of pi that TSPLIB prescribes
             degrees = np.trunc(points)
             points = 3.141592 * (degrees + 5 * (points - degrees) / 3) / 180

@@ -50,7 +50,7 @@ class Greedy(NamedTuple):
     counts: np.ndarray
 
     @classmethod
-    def starting(cls, order: np.ndarray, placed: int, machines: int) -> "Greedy":
+    def starting(cls, order: np.ndarray, placed: int, machines: int) -> Greedy:
         heads, tails = np.zeros((2, len(order) + 1, machines), np.int64)
         counts = np.array([placed, 0, 0, NEVER, NEVER, NEVER], np.int64)
         return cls(order.copy(), order.copy(), order.copy(), order.copy(), heads, tails, counts)

@@ -40,7 +40,7 @@ class PairWalk(NamedTuple):
         return bool(short and (terms.cardinalities == 2).all() and not terms.hard)
 
     @classmethod
-    def on(cls, terms: Terms, rng: np.random.Generator) -> "PairWalk":
+    def on(cls, terms: Terms, rng: np.random.Generator) -> PairWalk:
         (first, second), couplings, linear = terms.as_pairs()
         n, ends, others = len(linear), np.append(first, second), np.append(second, first)
         if len(ends) > DENSE_SHARE * n * n:

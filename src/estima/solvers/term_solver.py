@@ -64,7 +64,7 @@ class TermSolver(Solver):
         slowness = min(1 + members // MEMBERS_IN_CACHE, MOST_SLOWNESS) if self._weighs else 1
         self._most_work = MOST_WORK // slowness
         self._overhead = CALL_WORK + WORK_TO_EVALUATE_A_MEMBER * members
-        self._dense = degrees.mean() > DENSE_SHARE * space.width
+        self._dense = bool(degrees.mean() > DENSE_SHARE * space.width)
         too_dense = (
             not self._weighs
             and degrees[degrees > 0].min(initial=len(terms)) > math.log2(LARGE_TABLE) + 1

@@ -61,7 +61,7 @@ class Walk(NamedTuple):
     """The first weight of the hard factors in an anneal, and their number."""
 
     @classmethod
-    def on(cls, terms: Terms, rng: np.random.Generator) -> "Walk":
+    def on(cls, terms: Terms, rng: np.random.Generator) -> Walk:
         offsets, variables, strides, wanted, _, entries = terms.factors
         slots, row = offsets_of(terms.cardinalities), np.zeros(len(terms.cardinalities), np.int64)
         # Unsigned indices spare each look-up the test for a negative one.

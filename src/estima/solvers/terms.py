@@ -94,7 +94,7 @@ class Terms:
             offsets=theirs.offsets[1:] + mine.offsets[-1],
             starts=theirs.starts[1:] + mine.starts[-1],
         )
-        factors = Factors(*map(np.append, mine, theirs))
+        factors = Factors(*map(np.append, mine, theirs, strict=True))
         return replace(
             self, factors=factors, constant=self.constant + others.constant, hard=len(others)
         )

@@ -32,7 +32,7 @@ class Tour(NamedTuple):
     lengths: np.ndarray
 
     @classmethod
-    def through(cls, cities: np.ndarray, length: float) -> "Tour":
+    def through(cls, cities: np.ndarray, length: float) -> Tour:
         n = len(cities)
         return cls(
             cities.copy(),

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+lazy from scipy.spatial import KDTree
 
 from estima._core.kernel import kernel
 from estima.solvers.distances import EUCLIDEAN, GEO, MATRIX, Distances, distance, tour_length
@@ -63,8 +64,6 @@ def nearest(distances: Distances, count: int) -> np.ndarray:
             [np.argsort(column, kind="stable")[: count + 1].copy() for column in table.T]
         )
     else:
-        from scipy.spatial import KDTree
-
         if rule == GEO:
             (cos_north, cos_east), (sin_north, sin_east) = np.cos(table.T), np.sin(table.T)
             table = np.column_stack([cos_north * cos_east, cos_north * sin_east, sin_north])

@@ -53,7 +53,7 @@ class Space(ABC):
         return self.width
 
     @property
-    def genotypes(self) -> "Space":
+    def genotypes(self) -> Space:
         """The space that algorithms search: this one, unless it is `Mapped`."""
         return self
 

@@ -36,7 +36,7 @@ class _Numbers(Box):
             *bounds, steps = (np.array(setting, float) for setting in given)
             if 0 in shape or wanted not in ((), shape) or any(g.dtype.kind in "US" for g in given):
                 raise ValueError
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             raise SettingError(
                 f"low and high must be numbers, or lists with one number for each variable, as in "
                 f"{type(self).__name__}([0, 1], [5, 9]); "

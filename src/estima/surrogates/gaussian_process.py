@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.linalg import lapack
 
 from estima.surrogates.views import View
 from estima.surrogates.warps import Warps
@@ -74,8 +75,6 @@ class Process:
 
     def fit(self, samples: np.ndarray, warps: Warps, steps: int, draws: np.ndarray) -> None:
         """Each sample's values are the means of so many `draws`."""
-        from scipy.linalg import lapack
-
         self._features = [view.describe(samples) for view in self.views]
         shifts, units = warps.values.mean(axis=1), warps.values.std(axis=1) + LEAST_VARIANCE
         versions = (warps.values - shifts[:, None]) / units[:, None]

@@ -4,6 +4,7 @@ import functools
 import math
 
 import numpy as np
+lazy from scipy.linalg import lapack
 
 from estima.models.real.normal import Normal
 
@@ -85,8 +86,6 @@ class Quadratic:
 
 def _table(points: np.ndarray, mean: np.ndarray, factor: np.ndarray, size: int) -> np.ndarray:
     """A row for each term, as far as `size` goes: 1, the variables, their squares and products."""
-    from scipy.linalg import lapack
-
     width, table = len(mean), np.ones((size, len(points)))
     table[1 : width + 1] = steps = lapack.dtrtrs(factor, (points - mean).T, lower=1)[0]
     if size > width + 1:
@@ -104,8 +103,6 @@ def _pairs(width: int) -> tuple[np.ndarray, ...]:
 
 def _solved(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray | None:
     """None unless the matrix, of which the lower triangle counts, is positive definite."""
-    from scipy.linalg import lapack
-
     _, solution, failed = lapack.dposv(matrix, vector, lower=1)
     return None if failed or not np.isfinite(solution).all() else solution
 

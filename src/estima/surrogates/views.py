@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from estima._core.kernel import kernel
 from estima._core.machine import count_ones
@@ -102,14 +103,12 @@ class Codes(View):
         self, features: np.ndarray, pulls: np.ndarray, at: np.ndarray, weights: np.ndarray
     ) -> np.ndarray:
         cells = (features + self._most * np.arange(self.terms)).astype(np.intp)
-        table = np.bincount(cells.ravel(), np.repeat(pulls, self.terms), self.terms * self._most)
-        table = table.reshape(self.terms, -1)
+        sums = np.bincount(cells.ravel(), np.repeat(pulls, self.terms), self.terms * self._most)
+        table = sums.reshape(self.terms, -1)
         return (table.mean(axis=1, keepdims=True) - table) * weights[:, None]
 
 
 def _sparse(entries: np.ndarray, columns: np.ndarray, starts: np.ndarray, width: int) -> Any:
-    from scipy.sparse import csr_array
-
     return csr_array((entries, columns, starts), (len(starts) - 1, width))
 
 

@@ -7,6 +7,9 @@ as kernels, so they exist once.
 
 from typing import Any
 
+lazy from numba import types
+lazy from numba.extending import overload_method
+
 from estima._core.kernel import when_compiling
 
 _AS_KERNEL = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
@@ -14,9 +17,6 @@ _AS_KERNEL = {"forceinline": True, "_nrt": False, "error_model": "numpy"}
 
 def _method(function: Any) -> None:
     def register() -> None:
-        from numba import types
-        from numba.extending import overload_method
-
         name = function.__name__.lstrip("_")
         overload_method(types.BaseNamedTuple, name, jit_options=_AS_KERNEL, strict=False)(function)
 

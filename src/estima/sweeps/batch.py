@@ -12,12 +12,12 @@ class Batch(NamedTuple):
     cost: np.ndarray
 
     @classmethod
-    def of(cls, rows: np.ndarray, objectives: int = 1) -> "Batch":
+    def of(cls, rows: np.ndarray, objectives: int = 1) -> Batch:
         cost = np.empty(len(rows) if objectives == 1 else (len(rows), objectives))
         cost.fill(np.nan)
         return cls(np.ascontiguousarray(rows), cost)
 
-    def best(self, count: int) -> "Batch":
+    def best(self, count: int) -> Batch:
         """A copy of the `count` best rows of an evaluated batch, best first."""
         order = self.cost.argsort(kind="stable")[:count]
         return Batch(self.trial[order], self.cost[order])

@@ -32,7 +32,7 @@ class Climb(NamedTuple):
     @classmethod
     def of(
         cls, rows: np.ndarray, cost: np.ndarray, space: Space, rng: np.random.Generator
-    ) -> "Climb":
+    ) -> Climb:
         total = single_changes(space)
         changes = np.array([rng.choice(total, min(total, MOST_CHANGES), False) for _ in rows])
         ends = np.cumsum(space.cardinalities - 1)

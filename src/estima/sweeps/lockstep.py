@@ -1,14 +1,12 @@
 """Sequential searches written as plain Python generators, run side by side as batches."""
 
 from collections.abc import Generator, Iterable, Iterator
-from typing import TypeVar
 
 import numpy as np
 
 from estima.sweeps.batch import Batch
 
-Found = TypeVar("Found")
-Routine = Generator[np.ndarray, np.ndarray, Found]
+type Routine[Found] = Generator[np.ndarray, np.ndarray, Found]
 """Yields rows, is sent their costs, and returns what it found."""
 
 

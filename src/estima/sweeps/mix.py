@@ -38,7 +38,7 @@ class Mix(NamedTuple):
         rng: np.random.Generator,
         donors: np.ndarray | None = None,
         small_first: bool = False,
-    ) -> "Mix":
+    ) -> Mix:
         order = rng.permuted(np.tile(np.arange(len(tree.spans)), (len(rows), 1)), axis=1)
         if small_first:
             sizes = (tree.spans[:, 1] - tree.spans[:, 0])[order]

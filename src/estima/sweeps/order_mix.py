@@ -38,7 +38,7 @@ class OrderMix(NamedTuple):
         tree: LinkageTree,
         rng: np.random.Generator,
         donors: np.ndarray,
-    ) -> "OrderMix":
+    ) -> OrderMix:
         return cls(
             trial=rows.copy(),
             current=rows,

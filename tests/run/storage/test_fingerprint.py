@@ -152,3 +152,13 @@ def test_a_large_file_counts_by_size_and_time(tmp_path):
 def test_a_program_that_is_not_here_never_agrees():
     objective = program.Program(["{solver}"], {})
     assert fingerprint(objective, ()) != fingerprint(objective, ())
+
+
+def test_it_follows_a_lazy_import_into_the_users_module(monkeypatch):
+    def made(value):
+        monkeypatch.setitem(sys.modules, "own_model", own := types.ModuleType("own_model"))
+        own.weight, namespace = value, {"__name__": "__main__"}
+        exec("lazy from own_model import weight\nf = lambda x: weight * x", namespace)
+        return fingerprint(namespace["f"], ())
+
+    assert made(1) == made(1) != made(2)

@@ -378,3 +378,10 @@ def test_a_future_tells_the_seconds_of_its_call_without_the_queue(kind, timeout)
         if timeout:
             hanging = workers.submit(600)
             assert (type(hanging.exception()), hanging.seconds) == (es.EvaluationTimeout, 1)
+
+
+def test_an_objective_takes_its_unused_lazy_imports_along():
+    code = "lazy import math\nlazy from statistics import mean\nf = lambda x: math.sqrt(mean(x))"
+    exec(code, namespace := {"__name__": "__main__"})
+    with open_workers(namespace["f"], 1) as workers:
+        assert workers.submit([3, 5]).result() == 2

@@ -1,6 +1,5 @@
 """Once a search has cost as much as the space has points, trying them all is the sure way."""
 
-import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -57,7 +56,7 @@ def _numbered(space: Space, numbers: np.ndarray) -> np.ndarray:
     if isinstance(space, Named):
         parts = [part.genotypes for part, _ in space.parts.values()]
         digits = _digits(numbers, np.array([int(part.size) for part in parts]))
-        return np.hstack(list(itertools.starmap(_numbered, zip(parts, digits.T, strict=True))))
+        return np.hstack(list(map(_numbered, parts, digits.T, strict=True)))
     return (space.low if isinstance(space, Box) else 0) + _digits(numbers, space.cardinalities)
 
 

@@ -34,7 +34,7 @@ def shortened(row: np.ndarray, box: Space, violation: Callable[[np.ndarray], flo
         for shift in (0, *shifts):
             near = row.copy()
             moved = row[long] + shift * 10.0 ** -np.array(decimals)
-            near[long] = list(map(round, moved.tolist(), decimals))
+            near[long] = list(map(round, moved.tolist(), decimals, strict=True))
             near = near.clip(box.low, box.high) + 0.0
             for shares in box.sums:
                 largest = shares[near[shares].argmax()]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+lazy from scipy.sparse import coo_array
+
 from estima.files.instances.scanner import MOST_ENTRIES, MOST_VARIABLES, Scanner
 from estima.problems.qubo import QUBO
 
@@ -20,8 +22,6 @@ def read_qubo(scanner: Scanner) -> Iterator[QUBO]:
 
 def _matrix(scanner: Scanner, maximize: bool) -> QUBO:
     """An entry off the diagonal stands for its mirror image too."""
-    from scipy.sparse import coo_array
-
     header = scanner.row("the header 'VARIABLES ENTRIES'", 2)
     n = scanner.whole(header[0], "the number of variables", 1, MOST_VARIABLES)
     count = scanner.whole(header[1], "the number of entries", 0, MOST_ENTRIES)

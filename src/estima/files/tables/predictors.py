@@ -72,7 +72,7 @@ class Reader:
         if (cells := self._cells(name)) is None:
             return None
         if cells.dtype.kind == "f":
-            filled = np.isfinite(self._numbers(name, cells)).mean()
+            filled = float(np.isfinite(self._numbers(name, cells)).mean())
         else:
             cells = np.strings.lower(cells[:: len(cells) // ROWS_TO_LOOK_AT + 1])
             given = cells[~np.isin(cells, self._missing)]

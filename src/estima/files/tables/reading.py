@@ -95,7 +95,7 @@ def _plain_numbers(source: str, layout: Layout, lines: Iterable[str]) -> Table |
             values = np.loadtxt(
                 lines, comments=None, delimiter=separator, skiprows=layout.line, ndmin=2
             )
-    except (ValueError, UserWarning):
+    except ValueError, UserWarning:
         return None
     if values.shape[1] != len(layout.names) or not np.isfinite(values).all():
         return None

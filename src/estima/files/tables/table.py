@@ -79,7 +79,7 @@ class Table:
             )
         return "."
 
-    def without_units(self, words: Sequence[str] = ()) -> "Table":
+    def without_units(self, words: Sequence[str] = ()) -> Table:
         """Less a first row with text, other than these `words`, above the numeric columns."""
         firsts = [
             cells[0].lower()

@@ -26,7 +26,7 @@ class Landscape:
         """The objective as a sum of terms, as far as probing has revealed it."""
         return None if self.polynomial is None else self.polynomial.terms()
 
-    def __deepcopy__(self, memo: Any) -> "Landscape":
+    def __deepcopy__(self, memo: Any) -> Landscape:
         return replace(self, rows=self.rows.copy())  # the rest is large, and only ever grows
 
     def structure(self) -> list[Link]:

@@ -3,6 +3,8 @@
 from typing import Self
 
 import numpy as np
+lazy from scipy.cluster.hierarchy import linkage
+lazy from scipy.spatial.distance import squareform
 
 from estima._core.kernel import kernel
 from estima._core.machine import count_ones
@@ -112,9 +114,6 @@ def similarities(rows: np.ndarray) -> np.ndarray:
 
 
 def average_linkage(similarity: np.ndarray) -> np.ndarray:
-    from scipy.cluster.hierarchy import linkage
-    from scipy.spatial.distance import squareform
-
     return linkage(1.0 - squareform(similarity, checks=False), "average")
 
 

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.optimize import brentq
 
 from estima._core.kernel import kernel
 from estima._core.random import Seed
@@ -26,8 +27,6 @@ class MallowsDistribution(OrderModel):
         return f"MallowsDistribution(centre={self.centre}, dispersion={self.dispersion:.3g})"
 
     def fit(self, rows: ArrayLike) -> Self:
-        from scipy.optimize import brentq
-
         rows = self._rows_to_fit(rows)
         self.centre = positions_of(rows).sum(axis=0).argsort(kind="stable")
         distance = self._total_distance(rows) / len(rows) + self.smoothing

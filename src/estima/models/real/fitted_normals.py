@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.linalg import solve_triangular
 
 from estima._core.errors import SettingError, real_number, whole_number
 from estima._core.random import Seed
@@ -27,7 +28,7 @@ def real_rows(rows: ArrayLike, width: int) -> np.ndarray:
     wanted = f"rows must be a table of numbers with {width} columns and at least one row"
     try:
         table = np.asarray(rows, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise SettingError(wanted) from None
     if table.ndim != 2 or table.shape[1] != width or not len(table):
         raise SettingError(f"{wanted}, not of shape {table.shape}")
@@ -117,8 +118,6 @@ class ScaledNormal(FullNormal):
 
     def adapt(self, improvers: ArrayLike) -> None:
         """Set the next fit's multiplier from the samples that beat the best; there may be none."""
-        from scipy.linalg import solve_triangular
-
         if not self.fitted:
             return
         if np.size(improvers):

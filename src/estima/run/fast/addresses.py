@@ -4,6 +4,7 @@ import functools
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from numba import typeof, types
 
 from estima._core.kernel import kernel
 from estima._core.machine import call_address
@@ -17,15 +18,13 @@ class Entry(NamedTuple):
 
 def entry_of(function: Any, arguments: tuple) -> Entry | None:
     """None unless the function has code that takes just these arguments and returns a number."""
-    from numba import typeof, types
-
     given = tuple(map(typeof, arguments))
     function.get_call_template(given, {})  # compiles, unless the signatures are fixed
     for signature in function.nopython_signatures:
         returned = signature.return_type
         # An argument that is left to its default is compiled in, and is not passed.
         passed = [each for each in signature.args if not isinstance(each, types.Omitted)]
-        fits = len(passed) == len(given) and all(map(_fits, given, passed))
+        fits = len(passed) == len(given) and all(map(_fits, given, passed, strict=True))
         if fits and isinstance(returned, types.Integer | types.Float | types.Boolean):
             compiled = function.overloads[signature.args]
             address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)

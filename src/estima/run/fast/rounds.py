@@ -39,7 +39,7 @@ class Round(NamedTuple):
     lanes: np.ndarray
 
     @classmethod
-    def of(cls, lanes: int) -> "Round":
+    def of(cls, lanes: int) -> Round:
         values, seconds = np.full((2, lanes), np.nan)
         queue = np.empty(lanes, np.int64)
         return cls(np.zeros(3, np.int64), queue, values, seconds, np.empty(lanes, _LANE))

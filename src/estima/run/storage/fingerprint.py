@@ -80,6 +80,8 @@ class _Reader:
         self.digest.update(data)
 
     def read(self, value: Any, depth: int) -> None:
+        if type(value) is types.LazyImportType:
+            value = value.resolve()
         kind = type(value)
         if depth > MOST_DEPTH:
             raise _Unreadable

@@ -10,6 +10,8 @@ from pathlib import Path, PurePath
 from typing import Any
 from urllib.parse import quote
 
+lazy from filelock import FileLock, Timeout
+
 from estima._core.errors import RunFileError
 from estima.run.record import Record
 from estima.run.status import Status
@@ -146,8 +148,6 @@ class RunFile(RunReader):
     """A run file that this process alone may change. A new one is made with `facts`."""
 
     def __init__(self, path: str | os.PathLike, facts: dict[str, Any]) -> None:
-        from filelock import FileLock, Timeout
-
         path = Path(path)
         with explained(path, "open"):
             if not path.parent.is_dir():

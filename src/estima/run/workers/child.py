@@ -55,7 +55,7 @@ def work(connection: Connection) -> None:
 def serve(connection: Connection) -> None:
     try:
         work(connection)
-    except (EOFError, OSError):  # the parent has gone
+    except EOFError, OSError:  # the parent has gone
         os._exit(0)
     except SystemExit as stop:  # without waiting for the objective's threads
         os._exit(stop.code if isinstance(stop.code, int) else 1)

@@ -11,6 +11,7 @@ from typing import Any
 from estima._core.errors import EvaluationTimeout, SettingError, WorkerDied
 from estima.run.workers import child
 from estima.run.workers.shipping import unpack
+lazy from estima.run.workers.portable import WatchedWorker
 
 LONGEST_WAIT = 2e6  # seconds; the system counts milliseconds in 32 bits
 EXIT_SECONDS = 1.0
@@ -20,8 +21,6 @@ CAN_FORK = hasattr(os, "fork")
 def _launch() -> tuple[Any, Connection]:
     """A new worker, with the `poll`, `wait` and `terminate` of a `Popen`, and the line to it."""
     if not CAN_FORK:
-        from estima.run.workers.portable import WatchedWorker
-
         worker = WatchedWorker()
         return worker, worker.connection
     ours, theirs = Pipe()
@@ -56,7 +55,7 @@ class Process:
         try:
             ours.send((sys.path, sys.argv, self.payload, self.timeout is not None))
             loaded = ours.recv_bytes()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise self._died("loading the objective") from None
         try:
             unpack(loaded)
@@ -75,7 +74,7 @@ class Process:
             connection.recv_bytes()  # the call begins
             if connection.poll(self.timeout if self.timeout < LONGEST_WAIT else None):
                 return connection.recv_bytes()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise self._died("evaluating") from None
         self.stop()
         raise EvaluationTimeout(f"the evaluation was ended at the timeout of {self.timeout:g} s")

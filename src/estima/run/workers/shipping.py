@@ -2,8 +2,11 @@
 
 import functools
 import inspect
+import io
+import operator
 import pickle
 import reprlib
+import types
 from collections.abc import Callable
 from typing import Any
 
@@ -17,9 +20,22 @@ class RemoteTraceback(Exception):
     """The cause of an exception from another process: its traceback there, as text."""
 
 
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        """A function's globals may hold a `lazy import` that has not been used yet."""
+        if type(value) is types.LazyImportType:
+            return operator.getitem, ([value.resolve()], 0)
+        return super().reducer_override(value)
+
+
+def _pickled(value: Any) -> bytes:
+    _Pickler(file := io.BytesIO()).dump(value)
+    return file.getvalue()
+
+
 def pack(function: Any) -> bytes:
     try:
-        return cloudpickle.dumps(function)
+        return _pickled(function)
     except Exception as error:
         name, culprit = _culprit("the objective", function, {id(function)})
         raise SettingError(
@@ -35,7 +51,7 @@ def _culprit(name: str, holder: Any, seen: set[int]) -> tuple[str, Any]:
         if id(part) not in seen:
             seen.add(id(part))
             try:
-                cloudpickle.dumps(part)
+                _pickled(part)
             except Exception:
                 return _culprit(label, part, seen)
     return name, holder

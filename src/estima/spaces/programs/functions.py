@@ -81,7 +81,7 @@ def as_functions(given: Any) -> tuple[Function, ...]:
 def _arity(call: Callable[..., Any], name: str) -> int:
     try:
         parameters = list(inspect.signature(call).parameters.values())
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         parameters = None
     if parameters is None or any(each.kind == each.VAR_POSITIONAL for each in parameters):
         raise SettingError(f"the arity of {name} is unclear; give Function({name!r}, arity, call)")

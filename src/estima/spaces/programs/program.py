@@ -1,7 +1,7 @@
 """A program: the point of a `Programs` space, and the formula of a regression."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -9,8 +9,6 @@ from estima._core.errors import SettingError
 from estima.spaces.programs import latex, notation
 from estima.spaces.programs.evaluator import BLOCK, run_program
 from estima.spaces.programs.functions import BY_OPERATION, CONSTANT, OWN, VARIABLE, Function
-
-Folded = TypeVar("Folded")
 
 
 class Program:
@@ -37,7 +35,7 @@ class Program:
     @property
     def nodes(self) -> tuple[Function | str | float, ...]:
         """In prefix order: functions, the names of variables, and constants."""
-        return tuple(map(self._node, self.operations.tolist(), self.values.tolist()))
+        return tuple(map(self._node, self.operations.tolist(), self.values.tolist(), strict=True))
 
     @property
     def variables(self) -> tuple[str, ...]:
@@ -65,7 +63,7 @@ class Program:
         """A SymPy expression, with a `Symbol` for each name. No text is parsed."""
         return self.fold(notation.sympy_leaf, notation.sympy_call)
 
-    def fold(
+    def fold[Folded](
         self,
         leaf: Callable[[str | float], Folded],
         call: Callable[[Function, list[Folded]], Folded],

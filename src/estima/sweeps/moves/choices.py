@@ -35,7 +35,7 @@ class ChoiceMoves(NamedTuple):
     """For each lane: the cursor, the variable and its new value."""
 
     @classmethod
-    def of(cls, space: Space, lanes: int) -> "ChoiceMoves":
+    def of(cls, space: Space, lanes: int) -> ChoiceMoves:
         counts = np.array(space.cardinalities, np.int64)
         most, state = int(counts.max()), np.zeros((lanes, 3), np.int64)
         changes = space.width * (most - 1)

@@ -45,7 +45,7 @@ class ItemMoves(NamedTuple):
     k: int
 
     @classmethod
-    def of(cls, space: Subset, lanes: int) -> "ItemMoves":
+    def of(cls, space: Subset, lanes: int) -> ItemMoves:
         items = np.zeros((lanes, space.width), ITEM)
         items["variance"] = 1
         tried = np.full((lanes, min(space.width**2, MOST_TRIED // lanes) | 1), -1.0)

@@ -48,7 +48,7 @@ class OrderMoves(NamedTuple):
     pairs: np.ndarray
 
     @classmethod
-    def of(cls, space: Space, lanes: int) -> "OrderMoves":
+    def of(cls, space: Space, lanes: int) -> OrderMoves:
         n, kinds = space.width, len(MOVES)
         size = 1 << (min(n * n, max(MOST_WEIGHTS // lanes, 2)) - 1).bit_length()
         weights, pairs = (

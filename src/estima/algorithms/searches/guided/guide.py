@@ -223,7 +223,9 @@ class Guide:
             spreads = amounts.std(axis=0)
             near = (spreads > 0) & (amounts[0] > -spreads)
             wall = process.slopes(sample, process.pulls_for(amounts[:, near] @ (1 / spreads[near])))
-            into = sum(map(np.vdot, slopes, wall)) / (sum(map(np.vdot, wall, wall)) + TINY)
+            into = sum(map(np.vdot, slopes, wall, strict=True)) / (
+                sum(map(np.vdot, wall, wall, strict=True)) + TINY
+            )
             slopes = [slope - min(into, 0) * part for slope, part in zip(slopes, wall, strict=True)]
         return slopes
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import erfcx, log_ndtr
 
 from estima.parts.layout import Layout
 from estima.parts.process import objective_process, prior_for
@@ -48,14 +49,12 @@ class Window(NamedTuple):
     order: np.ndarray
     draws: np.ndarray
 
-    def only(self, chosen: np.ndarray) -> "Window":
+    def only(self, chosen: np.ndarray) -> Window:
         return Window(*(column[chosen] for column in self))
 
 
 def log_improvement(gain: np.ndarray, deviation: np.ndarray) -> tuple[np.ndarray, ...]:
     """Log expected improvement (Ament and others, 2023), less a constant; and its derivatives."""
-    from scipy.special import erfcx
-
     score = np.minimum(np.maximum(gain / deviation, LEAST_SCORE), MOST_SCORE)
     mills = math.sqrt(math.pi / 2) * erfcx(-score / math.sqrt(2))
     scaled = deviation * (1 + score * mills)
@@ -161,8 +160,6 @@ class Outlook:
 
     def _log_chances(self, samples: np.ndarray) -> np.ndarray:
         """That a sample is feasible, and gives a value."""
-        from scipy.special import log_ndtr
-
         total = np.zeros(len(samples))
         for process, power in ((self.constraints, 1), (self.failures, FAILURE_AVERSION)):
             if process:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+lazy from scipy import optimize
 
 from estima._core.floats import TINY
 from estima.algorithms.searches.guided.outlook import Outlook, log_improvement
@@ -96,8 +97,6 @@ def _descend(
 
     No step has a part along the `normals`.
     """
-    from scipy import optimize
-
     sizes = (numbers.high - numbers.low)[free] / 2 + LEAST_SIZE
 
     def cells(steps: np.ndarray) -> np.ndarray:

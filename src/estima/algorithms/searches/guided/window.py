@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+lazy import moocore
 
 from estima.algorithms.searches.guided.outlook import Window
 from estima.parts.layout import Layout
@@ -56,8 +57,6 @@ def ranked(trials: Known | Window) -> np.ndarray:
     valued = np.isfinite(trials.costs).all(axis=1)
     keys = trials.costs[:, 0]
     if trials.costs.shape[1] > 1 and valued.any():
-        import moocore
-
         keys = np.zeros(len(valued))
         for group in (valued & (trials.violations == 0), valued & (trials.violations > 0)):
             if group.any():

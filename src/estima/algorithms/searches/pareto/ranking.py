@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+lazy import moocore
 
 from estima._core.floats import TINY
 from estima._core.kernel import kernel
@@ -28,10 +29,8 @@ class Ranked(NamedTuple):
     """Each row's index before the ranking."""
 
     @classmethod
-    def of(cls, rows: np.ndarray, vectors: np.ndarray, count: int) -> "Ranked":
+    def of(cls, rows: np.ndarray, vectors: np.ndarray, count: int) -> Ranked:
         """The best `count` rows. Among equals, the earlier wins."""
-        import moocore
-
         ranks = moocore.pareto_rank(bounded(vectors)).astype(np.int64)
         order = ranks.argsort(kind="stable")
         places = _scaled(bounded(vectors), ranks == 0)
@@ -39,11 +38,11 @@ class Ranked(NamedTuple):
         kept = order[:count]
         return cls(rows[kept], vectors[kept], places[kept], ranks[kept], kept)
 
-    def joined(self, rows: np.ndarray, vectors: np.ndarray, count: int) -> "Ranked":
+    def joined(self, rows: np.ndarray, vectors: np.ndarray, count: int) -> Ranked:
         """The new rows come first, so that a population can drift across a plateau."""
         return self.of(np.vstack([rows, self.rows]), np.vstack([vectors, self.vectors]), count)
 
-    def novel(self, before: "Ranked") -> np.ndarray:
+    def novel(self, before: Ranked) -> np.ndarray:
         """Which rows have costs that no row had before."""
         known = {vector.tobytes() for vector in before.vectors}
         return np.array([vector.tobytes() not in known for vector in self.vectors])
