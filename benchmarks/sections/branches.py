@@ -115,7 +115,7 @@ def cancer(seed):
         "knn": neighbors.KNeighborsClassifier,
     }
     count = es.Integers(1, 30)
-    models = {"logistic": {"C": logarithmic(1e-3, 1e4)}, "lda": {"shrinkage": es.Reals(0, 1)}}
+    models = {"logistic": {"alpha": logarithmic(1e-4, 1e3)}, "lda": {"shrinkage": es.Reals(0, 1)}}
     models |= {"bayes": {"var_smoothing": logarithmic(1e-9, 10)}, "knn": NEIGHBOURS}
     space = {
         "scale": es.Choice({"standard": {}, "robust": {}}),

@@ -135,7 +135,7 @@ def test_branches_are_inferred_so_no_point_is_repeated_before_all_are_tried():
     assert len({str(trial.params) for trial in study.trials[:50]}) == 48
 
 
-def bowl(trial):
+def branching_bowl(trial):
     x = trial.suggest_float("x", -5, 5)
     if x < -4:
         trial.report(50, 0)
@@ -149,7 +149,7 @@ def bowl(trial):
 
 def test_a_study_with_branches_and_losses_reaches_its_optimum():
     study = optuna.create_study(sampler=Sampler(0))
-    study.optimize(bowl, 50, catch=ArithmeticError)
+    study.optimize(branching_bowl, 50, catch=ArithmeticError)
     assert study.best_params == {"x": pytest.approx(2, abs=0.05), "kind": "deep", "depth": 6}
 
 

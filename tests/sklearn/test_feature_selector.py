@@ -109,6 +109,16 @@ def test_routing_through_a_pipeline_follows_the_requests(fit, score):
 
 
 @config_context(enable_metadata_routing=True)
+def test_weights_are_routed_by_scikit_learns_own_requests():
+    automatic, explicit = (
+        FeatureSelector(model, 1).fit(TABLE, SPLIT_TARGET, sample_weight=WEIGHTS).best_score_
+        for model in (LinearRegression(), weighted_model())
+    )
+    unweighted = FeatureSelector(LinearRegression(), 1).fit(TABLE, SPLIT_TARGET).best_score_
+    assert automatic == explicit != unweighted
+
+
+@config_context(enable_metadata_routing=True, enable_metadata_auto_requests=False)
 def test_weights_that_nobody_has_decided_on_are_refused():
     pipeline = make_pipeline(FeatureSelector(LinearRegression()), weighted_model())
     with pytest.raises(UnsetMetadataPassedError, match="LinearRegression"):

@@ -41,7 +41,7 @@ def test_weights_are_used_also_when_routed():
 
 
 def test_without_scikit_learn_the_error_gives_the_install_command(monkeypatch):
-    monkeypatch.setitem(sys.modules, "sklearn.utils.validation", None)
+    monkeypatch.setitem(sys.modules, "sklearn", None)
     monkeypatch.delitem(sys.modules, "estima.sklearn")
     with pytest.raises(ImportError, match="pip install"):
         importlib.import_module("estima.sklearn")

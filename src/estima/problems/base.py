@@ -49,7 +49,7 @@ class Problem:
         return self.function(self.checked(x), *self.args)
 
     @property
-    def identity(self) -> str:
+    def identity(self) -> str | None:
         """Keeps a run file from being resumed with another instance of the same size."""
         digest = hashlib.sha256()
         for arg in self.args:

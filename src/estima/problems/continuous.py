@@ -92,6 +92,11 @@ class _Function(Problem):
         args = (self.optimum, matrix, *self._constants(n))
         super().__init__(space, type(self)._kernel, args, maximize=False, bound=0)
 
+    @property
+    def identity(self) -> str | None:
+        """A rotation's last digits depend on the machine and its LAPACK, so it names nothing."""
+        return super().identity if self.rotation is None else None
+
     def _constants(self, n: int) -> tuple[float, ...]:
         return ()
 

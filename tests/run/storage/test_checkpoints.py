@@ -159,6 +159,16 @@ def test_another_instance_of_the_same_size_is_refused(path):
         es.solve(es.problems.Trap(20, shuffle=2), checkpoint=path)
 
 
+def test_a_rotation_may_differ_in_its_last_digits_and_no_more(path):
+    es.solve(es.problems.Ellipsoid(4, shift=1, rotate=1), budget=30, checkpoint=path)
+    elsewhere = es.problems.Ellipsoid(4, shift=1, rotate=1)
+    elsewhere.rotation[:] = np.nextafter(elsewhere.rotation, 0)
+    settings = {"budget": 40, "checkpoint": path}
+    assert es.solve(elsewhere, **settings).nfev == 40
+    with pytest.raises(es.RunFileError, match="another 'objective'"):
+        es.solve(es.problems.Ellipsoid(4, shift=1, rotate=2), **settings)
+
+
 def test_a_file_in_use_is_refused_but_can_be_read(path):
     with es.Optimizer(BITS, rng=0, checkpoint=path) as optimizer:
         optimizer.tell(optimizer.ask()[0], 7)

@@ -40,7 +40,13 @@ _BOOKKEEPING = frozenset(
     {
         *("__module__", "__qualname__", "__doc__", "__dict__", "__weakref__", "__firstlineno__"),
         *("__annotations__", "__annotations_cache__", "__annotate_func__", "__slotnames__"),
-        *("__dataclass_fields__", "__orig_bases__", "__parameters__", "_abc_impl"),
+        *(
+            "__dataclass_fields__",
+            "__orig_bases__",
+            "__parameters__",
+            "_abc_impl",
+            "__classdictcell__",
+        ),
         *("__name__", "__file__", "__cached__", "__path__", "__package__", "__spec__"),
         *("__loader__", "__builtins__", "__warningregistry__"),
     }

@@ -68,8 +68,9 @@ def _same(stored: Any, given: Any) -> bool:
 
 def _check_settings(file: RunFile, facts: dict[str, Any], seeded: bool, same_space: bool) -> None:
     names = ["maximize", "algorithm", "repair", *["seed"] * seeded]
-    if facts["fingerprint"] is not None and file.facts.get("fingerprint", "") is not None:
-        names.append("objective")  # an `Optimizer` knows of none
+    # An `Optimizer` knows of no objective, and one without a name is checked by its value.
+    if facts["objective"] is not None and file.facts.get("fingerprint", "") is not None:
+        names.append("objective")
     names += ["x0", "prior"] * same_space  # they are digests of rows
     declared, found = file.facts.get("noisy"), file.facts.get("state", {}).get("deviation", 0) > 0
     if facts["noisy"] is not None and (declared is not None or facts["noisy"] != found):
