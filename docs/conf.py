@@ -17,7 +17,7 @@ autodoc_typehints = "none"
 def skip_internals(app, what, name, member, skip, options):
     """List only our own documented functions. The others are there for the run, not for users."""
     borrowed = not (getattr(member, "__module__", None) or "estima").startswith("estima")
-    skip = skip or name in ("kinds", "has_generations")
+    skip = skip or name in ("kinds", "has_generations", "uses_blas")
     return skip or (callable(member) and (borrowed or not member.__doc__)) or None
 
 

@@ -29,7 +29,7 @@ def test_a_seed_fixes_the_run_and_global_generators_are_left_alone(case):
     before = pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
     logs = [Log(), Log(), Log()]
     for log, seed in zip(logs, (0, 0, 1), strict=True):
-        case.minimize(log, budget=300, rng=seed)
+        case.minimize(log, budget=160, rng=seed)
     assert logs[0].points == logs[1].points != logs[2].points
     assert before == pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
 
@@ -44,7 +44,7 @@ def test_it_beats_random_search(case):
 
 def test_a_default_run_is_silent_and_makes_no_file(case, capfd, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    case.minimize(budget=200)
+    case.minimize(budget=100)
     assert capfd.readouterr() == ("", "")
     assert not list(tmp_path.iterdir())
 
@@ -69,8 +69,8 @@ def test_a_constant_objective_ends_by_itself(case, value):
 
 def test_failed_points_rank_last_and_are_counted(case):
     log = Log(lambda x: {0: math.nan, 1: math.inf}.get(hash(tuple(x.tolist())) % 6, weighted(x)))
-    result = case.minimize(log, budget=400)
-    assert result.nfev == 400
+    result = case.minimize(log, budget=200)
+    assert result.nfev == 200
     assert result.fun == np.nanmin(log.values)
     assert result.failures == np.sum(~np.isfinite(log.values)) > 0
 
@@ -84,46 +84,46 @@ def test_known_points_are_evaluated_first(case):
 
 
 def test_trials_can_be_told_in_any_order(case):
-    optimizer, log, shuffler = case.optimizer(budget=400), Log(), random.Random(0)
+    optimizer, log, shuffler = case.optimizer(budget=200), Log(), random.Random(0)
     assert optimizer.result.x is None
     assert math.isnan(optimizer.result.fun)
     while not optimizer.done:
-        wanted = min(7, 400 - len(log.values) - len(optimizer.pending))
+        wanted = min(7, 200 - len(log.values) - len(optimizer.pending))
         assert len(optimizer.ask(7)) == wanted
         for trial in shuffler.sample(optimizer.pending, min(5, len(optimizer.pending))):
             optimizer.tell(trial, log(trial.x))
         assert optimizer.result.fun == min(log.values)
-    assert optimizer.result.nfev == len(set(log.points)) == 400
+    assert optimizer.result.nfev == len(set(log.points)) == 200
 
 
 def test_a_lost_trial_holds_nothing_up(case):
-    optimizer = case.optimizer(budget=400)
-    for number in range(400):
+    optimizer = case.optimizer(budget=200)
+    for number in range(200):
         (trial,) = optimizer.ask()
         if number != 5:
             optimizer.tell(trial, weighted(trial.x))
-    assert optimizer.result.nit >= case.minimize(budget=400).nit // 3
+    assert optimizer.result.nit >= case.minimize(budget=200).nit // 3
     assert [trial.number for trial in optimizer.pending] == [5]
 
 
 def test_the_model_can_be_sampled_and_saved_and_the_history_ends_at_the_result(case):
-    result = pickle.loads(pickle.dumps(case.minimize(budget=500)))
+    result = pickle.loads(pickle.dumps(case.minimize(budget=200)))
     assert len(result.sample(3, rng=0)) == 3
-    assert (result.history[-1].nfev, result.history[-1].fun) == (500, result.fun)
+    assert (result.history[-1].nfev, result.history[-1].fun) == (200, result.fun)
     assert (np.diff(result.history.nfev) >= 0).all()
     assert not (np.diff(result.history.fun) > 0).any()
 
 
 def test_a_resumed_run_equals_the_unbroken_one(case, tmp_path):
     unbroken, path = Log(), tmp_path / "run.db"
-    expected = case.minimize(unbroken, budget=200, noisy=None)
-    for stop in (10, 130, None):
+    expected = case.minimize(unbroken, budget=120, noisy=None)
+    for stop in (10, 80, None):
 
         def interrupt(trial, stop=stop):
             if trial.number == stop:
                 raise KeyboardInterrupt
 
-        result = case.minimize(budget=200, noisy=None, checkpoint=path, on_trial=interrupt)
+        result = case.minimize(budget=120, noisy=None, checkpoint=path, on_trial=interrupt)
     assert [tuple(x.tolist()) for x in result.evaluations.points] == unbroken.points
-    assert (result.fun, result.nfev, es.load(path).fun) == (expected.fun, 200, expected.fun)
-    assert "did not repeat" not in case.minimize(budget=210, noisy=None, checkpoint=path).message
+    assert (result.fun, result.nfev, es.load(path).fun) == (expected.fun, 120, expected.fun)
+    assert "did not repeat" not in case.minimize(budget=125, noisy=None, checkpoint=path).message

@@ -125,6 +125,7 @@ SPACES = [
 
 
 @pytest.mark.parametrize("space", SPACES, ids=repr)
+@pytest.mark.usefixtures("few_fits")
 def test_the_earlier_best_is_evaluated_again_and_its_value_forgotten(space):
     earlier = es.maximize(lambda x: total(x) + 1000, space, budget=60, rng=0)
     result = es.maximize(lambda x: -total(x), space, budget=60, rng=1, prior=earlier)

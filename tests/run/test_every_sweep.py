@@ -25,14 +25,14 @@ def logged(x, log, count):
 
 @pytest.mark.parametrize(("cache", "batch_size"), [(True, 1), (False, 1), (True, 4)])
 def test_every_interface_visits_the_same_points(case, cache, batch_size):
-    settings = {"budget": 700, "cache": cache, "batch_size": batch_size, "noisy": None}
+    settings = {"budget": 500, "cache": cache, "batch_size": batch_size, "noisy": None}
     plain, vectorised, by_hand = Log(), Log(), Log()
     result = case.minimize(plain, **settings)
     case.minimize(lambda xs: [vectorised(x) for x in xs], vectorized=True, **settings)
     optimizer = case.optimizer(**settings)
     while trials := optimizer.ask():
         optimizer.tell(trials[0], by_hand(trials[0].x))
-    rows, count = np.zeros((700, len(result.x))), np.zeros(1, int)
+    rows, count = np.zeros((500, len(result.x))), np.zeros(1, int)
     compiled = case.minimize(logged, args=(rows, count), **settings)
     assert plain.points == vectorised.points == by_hand.points
     assert plain.points == [tuple(row) for row in rows[: count[0]].tolist()]

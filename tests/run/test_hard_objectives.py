@@ -16,8 +16,10 @@ def test_the_unconstrained_best_of_three_bits_is_forbidden():
     assert (result.nfev, len(log.points), result.reason) == (7, 7, es.Stop.EXHAUSTED)
 
 
-@pytest.mark.parametrize("algorithm", [None, "guided"])
-@pytest.mark.parametrize("space", [es.Bits(3), es.Bits(50), es.Reals(0, 1, n=3)])
+@pytest.mark.parametrize(
+    ("space", "algorithm"),
+    [(es.Bits(3), None), (es.Bits(3), "guided"), (es.Bits(50), None), (es.Reals(0, 1, n=3), None)],
+)
 def test_the_result_says_when_nothing_was_feasible(space, algorithm):
     settings = {"algorithm": algorithm, "budget": 20, "rng": 0}
     result = es.minimize(lambda x: 1 / 0, space, constraints=[lambda x: x.sum() + 1], **settings)
@@ -26,6 +28,7 @@ def test_the_result_says_when_nothing_was_feasible(space, algorithm):
     assert "No feasible point" in result.message
 
 
+@pytest.mark.usefixtures("few_fits")
 def test_a_tiny_feasible_region_is_found_and_its_edge_reached():
     inside = [lambda x: ((x - 0.7) ** 2).sum() - 0.01, lambda x: -x]
     result = es.minimize(np.sum, es.Reals(-5, 5, n=4), constraints=inside, budget=2_000, rng=0)

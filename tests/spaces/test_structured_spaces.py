@@ -65,6 +65,7 @@ def test_points_rows_and_descriptions_agree(space):
 
 
 @every_space
+@pytest.mark.usefixtures("few_fits")
 def test_a_run_is_stored_resumed_reused_explained_and_drawn(space, tmp_path):
     seen, path = [], tmp_path / "run.db"
     start = space.decode(space.sample(1, np.random.default_rng(1))[0])

@@ -108,7 +108,7 @@ class Stages:
         algebra = context.space.kind not in WITHOUT_ALGEBRA or context.record.archive
         if algebra and self.algorithm.uses_blas:
             sweeps = on_one_thread(sweeps)
-        foreign = not self.algorithm.search.__module__.startswith("estima.")
+        foreign = not str(self.algorithm.search.__module__).startswith("estima.")
         for sweep in sweeps:
             self._between_sweeps()
             if foreign:

@@ -67,11 +67,12 @@ class Codes(View):
 
     def distances(self, left: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
         # Samples differ from the first in few places, so only those are compared.
-        away, other = (np.not_equal(each, right[0]).astype(float) for each in (left, right))
+        masks = left != right[0], right != right[0]
+        away, other = masks[0].astype(float), masks[1].astype(float)
         distances = (away @ weights)[:, None] + other @ weights
         distances -= (away * weights * (1 + (self._most == 2))) @ other.T
         if self._most > 2:
-            mine, theirs = self._changes(left, away, weights), self._changes(right, other, None)
+            mine, theirs = self._changes(left, masks[0], weights), self._changes(right, masks[1])
             distances -= (mine @ theirs.T).toarray()
         return np.abs(distances, out=distances)
 
@@ -91,10 +92,10 @@ class Codes(View):
             shares -= np.bincount(terms, (changes.T @ pulls)[places, rows], self.terms)
         return weights * shares
 
-    def _changes(self, features: np.ndarray, away: np.ndarray, weights: np.ndarray | None) -> Any:
+    def _changes(self, features: np.ndarray, away: np.ndarray, weights: Any = None) -> Any:
         """A sparse row for each sample, with a column for each variable and code."""
-        rows, terms = away.nonzero()
-        cells = terms * self._most + features[rows, terms].astype(np.intp)
+        rows, terms = np.divmod(np.flatnonzero(away), self.terms)
+        cells = terms * self._most + features[away].astype(np.intp)
         entries = np.ones(len(rows)) if weights is None else weights[terms]
         starts = np.searchsorted(rows, np.arange(len(away) + 1))
         return _sparse(entries, cells, starts, self.terms * self._most)

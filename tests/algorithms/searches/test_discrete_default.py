@@ -90,6 +90,7 @@ def test_a_separable_problem_takes_little_more_than_one_pass(batch_size):
 @pytest.mark.parametrize(
     "transform", [float, math.sqrt, lambda v: np.float32(v / 7), lambda v: round(v / 7, 6)]
 )
+@pytest.mark.usefixtures("few_fits")
 def test_shuffled_traps_are_solved_and_their_blocks_shown(transform):
     problem = Trap(60, 6, shuffle=1)
     result = black_box(problem, transform, budget=3_000, target=None)

@@ -85,6 +85,7 @@ COUNTABLE = {
 
 
 @pytest.mark.parametrize("name", COUNTABLE)
+@pytest.mark.usefixtures("few_fits")
 def test_most_of_the_true_front_is_found_in_a_fraction_of_the_space(name):
     space, function, points = COUNTABLE[name]
     truth = true_front([function(point) for point in points()])

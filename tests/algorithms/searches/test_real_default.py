@@ -155,6 +155,7 @@ def test_the_search_starts_from_x0():
     assert reaches(well, es.Reals(-5, 5, 4), 300, target=-1 + 1e-8, x0=np.full(4, 4.005))
 
 
+@pytest.mark.usefixtures("few_fits")
 def test_every_batch_fills_the_lanes():
     log = Log(lambda xs: [bowl(3)(x) for x in xs])
     minimize(

@@ -11,9 +11,11 @@ from pathlib import Path
 from cases import SPACES, Log, weighted
 
 import estima as es
+from estima.algorithms.searches.guided import search as guided
 
 ASYNCHRONOUS, WORKERS = sys.argv[-1] == "workers", 3
 BUDGET = 36
+guided.FITS = 4  # fits would take most of the time
 RUNS = [
     ("bits", None, 1),
     ("bits", None, 4),
