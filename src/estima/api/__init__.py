@@ -1,7 +1,7 @@
 """What users call."""
 
 from estima.api.load import load
-from estima.api.optimize import maximize, minimize, solve
-from estima.api.optimizer import Optimizer
+lazy from estima.api.optimize import maximize, minimize, solve
+lazy from estima.api.optimizer import Optimizer
 
 __all__ = ["Optimizer", "load", "maximize", "minimize", "solve"]

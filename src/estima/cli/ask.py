@@ -10,7 +10,8 @@ from estima._core.errors import SettingError
 from estima.cli import options
 from estima.cli.campaign.columns import Columns
 from estima.cli.campaign.overwriting import unscored_edits
-from estima.cli.campaign.run import Campaign, Terms, check_same_items, is_begun
+from estima.cli.campaign.run import Campaign, check_same_items, is_begun
+from estima.cli.campaign.terms import Terms
 from estima.cli.output import check_sheet
 from estima.cli.space_file import read_space
 from estima.files.tables import write_table

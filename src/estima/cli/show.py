@@ -13,7 +13,7 @@ from estima.cli import options, outcome
 from estima.cli.campaign import summary
 from estima.cli.campaign.columns import Columns
 from estima.cli.campaign.overwriting import check_is_export, unscored_edits
-from estima.cli.campaign.run import Terms
+from estima.cli.campaign.terms import Terms
 from estima.cli.output import check_sheet
 from estima.files.tables import write_table
 from estima.run.storage.runfile import RunReader

@@ -12,8 +12,9 @@ from estima.cli import options, outcome
 from estima.cli.campaign import summary
 from estima.cli.campaign.columns import Columns
 from estima.cli.campaign.news import News
-from estima.cli.campaign.run import Campaign, Terms, is_begun
+from estima.cli.campaign.run import Campaign, is_begun
 from estima.cli.campaign.sheet import Sheet
+from estima.cli.campaign.terms import Terms
 
 MOST_REMARKS = 10
 

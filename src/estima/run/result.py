@@ -9,10 +9,6 @@ import numpy as np
 
 from estima._core.errors import SettingError, whole_number
 from estima._core.random import Seed
-from estima.explain.analysis import Trials, explain
-from estima.explain.effects import Effects, measured_effects
-from estima.explain.experiments import Experiments
-from estima.explain.explanation import Explanation
 from estima.run.evaluations import Evaluations
 from estima.run.front import Front
 from estima.run.history import History
@@ -21,6 +17,10 @@ from estima.run.outcome import Outcome
 from estima.run.rules import Rules
 from estima.run.values import violation_of
 from estima.spaces import Space
+lazy from estima.explain.analysis import Trials, explain
+lazy from estima.explain.effects import Effects, measured_effects
+lazy from estima.explain.experiments import Experiments
+lazy from estima.explain.explanation import Explanation
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,13 +4,13 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from estima.explain.effects import Effects
 from estima.run.evaluations import Evaluations
 from estima.run.history import History, Snapshot
 from estima.run.limits import Stop
 from estima.run.record import Record
 from estima.run.result import Result
 from estima.run.retests import Estimate
+lazy from estima.explain.effects import Effects
 
 MESSAGES = {
     Stop.RUNNING: "The run has not ended.",

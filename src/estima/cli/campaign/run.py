@@ -1,10 +1,9 @@
 """A campaign's run file, which also keeps the space file and the options of `estima ask`."""
 
 import contextlib
-import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -12,43 +11,13 @@ from estima._core.errors import SettingError
 from estima.api.optimizer import Optimizer
 from estima.cli.campaign.columns import Columns
 from estima.cli.campaign.search import Resumed
-from estima.cli.space_file import parse_space
+from estima.cli.campaign.terms import Terms
 from estima.parts.layout import Layout, is_within_reach
 from estima.run.outcome import Outcome
 from estima.run.retests import Retests
 from estima.run.storage.runfile import RunReader, explained
 from estima.run.trial import Entry, State
-from estima.spaces import Space
-from estima.spaces.description import describe, rebuild
-
-
-@dataclass(frozen=True)
-class Terms:
-    """What a campaign remembers, so that later commands need not repeat it."""
-
-    space: str = ""
-    """The text of the space file; empty for a run that is no campaign."""
-    maximize: bool = False
-    budget: float | None = None
-    scores: list[str] = field(default_factory=lambda: ["score"])
-    mark: str = "."
-
-    @classmethod
-    def read(cls, path: Path) -> Self:
-        with contextlib.closing(RunReader(path)) as reader, explained(path, "read"):
-            return cls(**reader.facts.get("campaign", {}) | {"maximize": reader.facts["maximize"]})
-
-    def columns(self, path: Path) -> Columns | None:
-        """None unless the stored space file describes the run, which others may have resumed."""
-        if not self.space:
-            return None
-        columns = Columns(parse_space(self.space, str(path)), self.scores)
-        return columns if is_space_of(path, columns.space) else None
-
-
-def is_space_of(path: Path, space: Space) -> bool:
-    with contextlib.closing(RunReader(path)) as reader:
-        return json.dumps(reader.facts["space"]) == json.dumps(describe(space))
+from estima.spaces.description import rebuild
 
 
 class Campaign(Optimizer):

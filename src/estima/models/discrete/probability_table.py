@@ -59,7 +59,7 @@ class ProbabilityTable:
         return self.probabilities
 
 
-@kernel
+@kernel(steps=lambda rows, _: rows.size)
 def _count(rows: np.ndarray, counts: np.ndarray) -> None:
     for index in range(len(rows)):
         for variable in range(rows.shape[1]):
