@@ -21,6 +21,8 @@ class Ranking:
     def __init__(self, record: Record) -> None:
         self._record = record
         self._range: tuple[Any, Any] | None = None
+        self._behind: tuple[Any, Any] = 0.0, 1.0
+        """Where the keys of infeasible rows begin, and their scale."""
         self._seen = 0
         self.provisional = False
         """Keys were given with no feasible cost to go by; the first one outdates them."""
@@ -34,10 +36,8 @@ class Ranking:
         if self._range is None:
             self.provisional = True
             return violation
-        best, worst = self._range
-        span = np.minimum(np.where(worst > best, worst - best, np.abs(worst) + 1), LARGEST_KEY)
-        key = worst + span * (1 + math.log1p(violation))
-        return key if len(key) > 1 else key.item()
+        worst, span = self._behind
+        return worst + span * (1 + math.log1p(violation))
 
     def keys(self, known: Known) -> np.ndarray:
         keys = known.costs.copy()
@@ -56,5 +56,7 @@ class Ranking:
         elif not record.archive and math.isfinite(record.counts.best):  # even if it was not kept
             costs = np.vstack([costs, record.counts.best])
         if len(costs):
-            self._range = costs.min(axis=0), costs.max(axis=0)
+            self._range = best, worst = costs.min(axis=0), costs.max(axis=0)
+            span = np.minimum(np.where(worst > best, worst - best, np.abs(worst) + 1), LARGEST_KEY)
+            self._behind = (worst, span) if len(span) > 1 else (worst.item(), span.item())
         self._seen = record.counts.finished

@@ -8,7 +8,7 @@ import numpy as np
 from estima.solvers.base import MOST_WORK, Solver
 from estima.solvers.pair_walk import DENSE_SHARE, PairWalk
 from estima.solvers.term_elimination import eliminate
-from estima.solvers.term_walk import EASING, Walk
+from estima.solvers.term_walk import TIGHTENING, Walk
 from estima.solvers.terms import Terms
 from estima.spaces.discrete import Codes
 
@@ -26,6 +26,9 @@ REPAIR_SHARE = 0.04
 STEPS_IN_HAND = 3
 """The long anneal ends so many of its steps before the limit, since their times vary."""
 CALLS_A_PIECE = 4
+TIGHTENING_IN_A_RUN = 50
+"""The logarithm of the growth of a constraint's weight, if it stayed broken for a whole run.
+Weights that change slowly disturb the anneal least."""
 EASED_SHARE = 0.8
 """Easing fades out over this share of the long anneal. While it lasts, some constraints are always
 broken, and mending many in haste undoes the anneal."""
@@ -160,15 +163,19 @@ class TermSolver(Solver):
         """Its temperature follows the run's progress, so that it is cold just before the end."""
         walk, movable, start = self._walk, np.flatnonzero(~self._solved), self.cost
         walk.begin(self.terms, self.row, 2**62, hot, hot)
-        state, step = walk.state[0], 0.0
+        state, step, swept = walk.state[0], 0.0, 0
         first = last = self.progress()
         reserve = REPAIR_SHARE if self.terms.hard else 0.0
         while (now := self.progress()) < (end := 1 - max(STEPS_IN_HAND * step, reserve)):
             step, last = (now - last) or step, now
             share = (now - first) / (end - first)
             state["temperature"] = hot + (cold - hot) * share
-            state["easing"] = np.interp(share, (0, EASED_SHARE), (EASING, 1))
-            yield walk.advance(movable, self._quota // CALLS_A_PIECE) + self._harvest(start)
+            rate = min(TIGHTENING_IN_A_RUN * step / max(swept, 1), math.log(TIGHTENING))
+            state["tightening"] = math.exp(rate)
+            state["easing"] = math.exp(-rate * max(1 - share / EASED_SHARE, 0))
+            left, work = state["sweeps"], walk.advance(movable, self._quota // CALLS_A_PIECE)
+            swept = left - state["sweeps"]
+            yield work + self._harvest(start)
         state["temperature"], state["sweeps"] = cold, FIRST_SWEEPS
         yield walk.advance(movable, MOST_WORK) + self._harvest(start)
         yield from self._repair(start)

@@ -16,7 +16,7 @@ RAISES_PER_DECAY = 10
 MOST_TAKEN, HOPELESS_RISE = 0.9, 12
 """Always taking a level move would make a sweep go round in circles. A rise of so many
 temperatures would be taken six times in a million."""
-FIRST_PENALTY, TIGHTENING, EASING, SWEEPS_PER_EASING = 1.0, 1.05, 0.98, 20
+FIRST_PENALTY, TIGHTENING, EASING, SWEEPS_PER_EASING = 1.5, 1.05, 0.98, 20
 """In an anneal, a hard constraint first weighs so many times an average other term. It grows in
 each sweep that ends with it broken, and now and then shrinks if it holds."""
 
