@@ -11,7 +11,7 @@ from benchmarks.measure import peer, print_table
 
 SEEDS = range(71)
 """Runs on MAX-SAT differ tenfold, so that a median of 11 moves by a factor of two."""
-PEER_SEEDS = range(3)
+PEER_SEEDS = range(15)
 BUDGET = 400_000
 
 
