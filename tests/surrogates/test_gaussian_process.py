@@ -125,12 +125,12 @@ def ring(order):
 ORDER_DISTANCES = [
     lambda a, b: sum((a.index(item) - b.index(item)) ** 2 for item in a),
     lambda a, b: sum(x != y for x, y in zip(a, b, strict=True)),
-    lambda a, b: 2 * kendall(a, b),
-    lambda a, b: 2 * len(ring(a) ^ ring(b)),
+    lambda a, b: kendall(a, b),
+    lambda a, b: len(ring(a) ^ ring(b)),
 ]
 
 
-@pytest.mark.parametrize("items", [5, 70])
+@pytest.mark.parametrize("items", [2, 5, 70, 130])
 @pytest.mark.parametrize("index", range(4), ids=["Spearman", "Hamming", "Kendall", "edges"])
 def test_distances_between_orders_agree_with_brute_force(index, items):
     layout = Layout(es.Permutation(items))
@@ -158,13 +158,13 @@ def test_slopes_of_codes_and_flags_are_the_changes_that_they_make():
     layout = Layout(es.Permutation(6))
     view = layout.views[2]
     features = view.describe(layout.uniform(20, np.random.default_rng(0)))
-    slopes = view.slopes(features, pulls, features[3], weights).reshape(6, 64)
-    for word, bit in itertools.product(range(6), repeat=2):
+    slopes = view.slopes(features, pulls, features[3], weights)
+    for bit in range(15):
         on, off = features[3].copy(), features[3].copy()
-        on[word] |= np.uint64(1 << bit)
-        off[word] &= ~np.uint64(1 << bit)
+        on[0] |= np.uint64(1 << bit)
+        off[0] &= ~np.uint64(1 << bit)
         change = total(view, on, features, weights) - total(view, off, features, weights)
-        assert slopes[word, bit] == pytest.approx(change)
+        assert slopes[bit] == pytest.approx(change)
 
 
 @pytest.mark.parametrize("warps_of", [cost_warps, constraint_warps])

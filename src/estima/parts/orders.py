@@ -23,7 +23,7 @@ class Order(Part):
     def __init__(self, space: Space, columns: np.ndarray) -> None:
         super().__init__(space, columns)
         n = space.width
-        self.neighbours, self._words = n * n, (n + 63) // 64
+        self.neighbours, self._words = n * n, n * (n - 1) // 128 + 1
         self.views = [
             Coordinates(self._places, n),
             Codes(self.cells, n, n),
@@ -36,7 +36,9 @@ class Order(Part):
     ) -> np.ndarray:
         n, row = len(cells), cells.astype(self.space.dtype)
         later, positions = slopes[:2]
-        before, beside = (table.reshape(n, -1)[:, :n] for table in slopes[2:])
+        before, beside = np.zeros((2, n, n))
+        below = np.tri(n, k=-1, dtype=bool)
+        before[below], beside[below] = (table[: n * (n - 1) // 2] for table in slopes[2:])
         # What it costs to turn round the pair at two places, and the sum of that over each span.
         turns = (before - before.T + later[:, None] - later)[np.ix_(row, row)]
         spans = np.zeros((n + 1, n + 1))
@@ -70,24 +72,34 @@ class Order(Part):
         return places
 
     def _flags(self, samples: np.ndarray, neighbours: bool) -> np.ndarray:
-        words = np.zeros((len(samples), len(self.columns), self._words), np.uint64)
-        _set_flags(self.cells(samples), neighbours, words)
-        return words.reshape(len(samples), -1)
+        """A bit for each pair of items, in the order of the cells below a table's diagonal."""
+        n, words = len(self.columns), np.zeros((len(samples), self._words), np.uint64)
+        _set_flags(self.cells(samples), neighbours, np.empty((n + 63) // 64, np.uint64), words)
+        return words
 
 
 @kernel
-def _set_flags(orders: np.ndarray, neighbours: bool, words: np.ndarray) -> None:
-    """For each item, set the bits of the items before it, or of its neighbours in the ring."""
+def _set_flags(orders: np.ndarray, neighbours: bool, seen: np.ndarray, words: np.ndarray) -> None:
+    """Set the pairs that are neighbours in the ring, or else those whose lower item comes first."""
+    one = np.uint64(1)
     for index in range(len(orders)):
-        order, masks = orders[index], words[index]
-        for place in range(0 if neighbours else 1, len(order)):
+        order, flags = orders[index], words[index]
+        for word in range(len(seen)):
+            seen[word] = 0
+        for place in range(len(order)):
             item, previous = int(order[place]), int(order[place - 1])
             if neighbours:
-                masks[previous, item >> 6] |= np.uint64(1) << np.uint64(item & 63)
-            else:
-                for word in range(masks.shape[1]):
-                    masks[item, word] = masks[previous, word]
-            masks[item, previous >> 6] |= np.uint64(1) << np.uint64(previous & 63)
+                high = max(item, previous)
+                bit = high * (high - 1) // 2 + min(item, previous)
+                flags[bit >> 6] |= one << np.uint64(bit & 63)
+                continue
+            for word in range((item + 63) >> 6):  # the lower items so far, 64 at a time
+                count, bit = min(item - 64 * word, 64), item * (item - 1) // 2 + 64 * word
+                lower = seen[word] & (~np.uint64(0) >> np.uint64(64 - count))
+                flags[bit >> 6] |= lower << np.uint64(bit & 63)
+                if (bit & 63) + count > 64:
+                    flags[(bit >> 6) + 1] |= lower >> np.uint64(64 - (bit & 63))
+            seen[item >> 6] |= one << np.uint64(item & 63)
 
 
 @kernel

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-MOST_SNAPSHOTS = 256
+MOST_SNAPSHOTS = 128
 MOST_SUMMARY_NUMBERS = 10_000
 
 

@@ -72,8 +72,7 @@ class Codes(View):
         distances = (away @ weights)[:, None] + other @ weights
         distances -= (away * weights * (1 + (self._most == 2))) @ other.T
         if self._most > 2:
-            mine, theirs = self._changes(left, masks[0], weights), self._changes(right, masks[1])
-            distances -= (mine @ theirs.T).toarray()
+            distances -= self._same_changes(left, right, *masks, weights)
         return np.abs(distances, out=distances)
 
     def shares(
@@ -83,22 +82,36 @@ class Codes(View):
         shares = (pulls.sum(axis=0) + pulls.sum(axis=1)) @ away
         shares -= (away * (pulls @ away)).sum(axis=0) * (1 + (self._most == 2))
         if self._most > 2:
-            rows, terms = away.nonzero()
-            cells, places = np.unique(
-                terms * self._most + features[rows, terms], return_inverse=True
-            )
+            rows, terms, cells = self._changes(features, features != features[0])
+            cells, places = np.unique(cells, return_inverse=True)
             starts = np.searchsorted(rows, np.arange(len(away) + 1))
             changes = _sparse(np.ones(len(rows)), places, starts, len(cells))
             shares -= np.bincount(terms, (changes.T @ pulls)[places, rows], self.terms)
         return weights * shares
 
-    def _changes(self, features: np.ndarray, away: np.ndarray, weights: Any = None) -> Any:
-        """A sparse row for each sample, with a column for each variable and code."""
+    def _changes(self, features: np.ndarray, away: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The sample and variable of each change, and a number for that variable and its code."""
         rows, terms = np.divmod(np.flatnonzero(away), self.terms)
-        cells = terms * self._most + features[away].astype(np.intp)
-        entries = np.ones(len(rows)) if weights is None else weights[terms]
-        starts = np.searchsorted(rows, np.arange(len(away) + 1))
-        return _sparse(entries, cells, starts, self.terms * self._most)
+        return rows, terms, terms * self._most + features[away].astype(np.intp)
+
+    def _same_changes(
+        self,
+        left: np.ndarray,
+        right: np.ndarray,
+        away: np.ndarray,
+        other: np.ndarray,
+        weights: np.ndarray,
+    ) -> np.ndarray:
+        """For each pair of samples, the weight of the changes that both have made."""
+        columns, terms, cells = self._changes(right, other)
+        made = np.zeros(self.terms * self._most, bool)
+        made[cells] = True
+        places = made.cumsum() * made  # 0 for the changes that none on the right has made
+        table = np.zeros((places.max() + 1, len(right)))
+        table[places[cells], columns] = weights[terms]
+        rows, _, cells = self._changes(left, away)
+        starts = np.searchsorted(rows, np.arange(len(left) + 1))
+        return _sparse(np.ones(len(rows)), places[cells], starts, len(table)) @ table
 
     def slopes(
         self, features: np.ndarray, pulls: np.ndarray, at: np.ndarray, weights: np.ndarray
