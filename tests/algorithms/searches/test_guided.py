@@ -99,6 +99,23 @@ def test_counts_on_a_roster_are_kept():
     assert result.fun == np.sort(prices, axis=0)[:2].sum()
 
 
+@pytest.mark.usefixtures("few_fits")
+def test_exchanges_learn_to_stay_in_their_column():
+    prices, calls, paid = np.random.default_rng(0).random(8 * 25), [], []
+
+    def cover(x):
+        calls.append(1)
+        return np.abs(x.reshape(8, 25).sum(axis=0) - 4)
+
+    def price(x):
+        paid.append(len(calls))
+        return x @ prices
+
+    minimize(price, es.Bits(200), constraints=cover, budget=2_500, rng=0)
+    # A partner from anywhere is in the same column once in 25 times.
+    assert (paid[-1] - paid[-1_001]) / 1_000 < 25 / 2
+
+
 def test_several_objectives_give_a_spread_front():
     def costs(x):
         return bowl(x) / 0.48, bowl(x - 0.4) / 0.48

@@ -16,6 +16,14 @@ RECHECK = 0.3
 ONE_MORE = 0.35
 """The chance that a move of several variables changes yet another."""
 MOST_REMEMBERED, MOST_ENTRANTS, MOST_PARTNERS = 2**22, 256, 64
+KEPT_DISTANCES, KNOWN_DISTANCE = 32, 0.8
+"""Where constraints forbid exchanges, it keeps the distances between the variables of so many
+allowed ones, and tries one of those with this chance. In a table they lead along a row or a column.
+"""
+BEARABLE_FORBIDDEN = 10_000
+"""It waits for so many forbidden exchanges. Known distances save time, not evaluations."""
+CURSOR, VARIABLE, VALUE, DISTANCE, FORBIDDEN, ALLOWED = range(6)
+"""A lane's state. The last two count forbidden exchanges, and allowed distances."""
 STRIDE = 2_654_435_761
 """A prime, so that the cursor visits every change once, and in no order of the user's."""
 
@@ -32,34 +40,34 @@ class ChoiceMoves(NamedTuple):
     latest: np.ndarray
     """For each lane and variable, the loss of its last change."""
     state: np.ndarray
-    """For each lane: the cursor, the variable and its new value."""
+    distances: np.ndarray
 
     @classmethod
     def of(cls, space: Space, lanes: int) -> ChoiceMoves:
         counts = np.array(space.cardinalities, np.int64)
-        most, state = int(counts.max()), np.zeros((lanes, 3), np.int64)
+        most, state = int(counts.max()), np.zeros((lanes, ALLOWED + 1), np.int64)
         changes = space.width * (most - 1)
-        state[:, 0] = np.arange(lanes) * changes // lanes * (STRIDE % changes) % changes
+        state[:, CURSOR] = np.arange(lanes) * changes // lanes * (STRIDE % changes) % changes
         losses = np.zeros((lanes, min(space.width * most, 1 + MOST_REMEMBERED // lanes)))
         latest = np.full((lanes, space.width), np.nan, np.float32)
-        return cls(
-            np.array([0.8, 0.15, 0.05]), (0.3, 0.15, 0.02), counts, most, losses, latest, state
-        )
+        shares, least_shares = np.array([0.8, 0.15, 0.05]), (0.3, 0.15, 0.02)
+        distances = np.zeros((lanes, KEPT_DISTANCES), np.int64)
+        return cls(shares, least_shares, counts, most, losses, latest, state, distances)
 
     def draw(
         self, lane: int, kind: int, row: np.ndarray, random: np.ndarray
     ) -> tuple[float, float]:
         state = self.state[lane]
         if kind == SINGLE:
-            state[0] = change = (state[0] + STRIDE) % (len(row) * (self.most - 1))
+            state[CURSOR] = change = (state[CURSOR] + STRIDE) % (len(row) * (self.most - 1))
         else:
             change = random_below(random, lane, len(row) * (self.most - 1))
-        state[1] = variable = change % len(row)
+        state[VARIABLE] = variable = change % len(row)
         count = self.counts[variable]
-        state[2] = (np.int64(row[variable]) + 1 + change // len(row) % (count - 1)) % count
+        state[VALUE] = (np.int64(row[variable]) + 1 + change // len(row) % (count - 1)) % count
         if kind != SINGLE or random_unit(random, lane) < RECHECK:
             return 0.0, 0.0
-        return self.losses[lane, (variable * self.most + state[2]) % self.losses.shape[1]], 0.0
+        return self.losses[lane, (variable * self.most + state[VALUE]) % self.losses.shape[1]], 0.0
 
     def apply(
         self, lane: int, kind: int, row: np.ndarray, trial: np.ndarray, random: np.ndarray
@@ -68,18 +76,35 @@ class ChoiceMoves(NamedTuple):
         if kind == SEVERAL:
             _change_several(trial, self.latest[lane], self.counts, random, lane)
             return
-        variable, value = self.state[lane, 1], self.state[lane, 2]
-        trial[variable] = value
+        state, distances = self.state[lane], self.distances[lane]
+        variable, value = state[VARIABLE], state[VALUE]
+        trial[variable], state[DISTANCE] = value, 0
+        pressed = kind == EXCHANGE and state[FORBIDDEN] > BEARABLE_FORBIDDEN
+        kept = min(state[ALLOWED], KEPT_DISTANCES) if pressed else 0
+        known = kept > 0 and random_unit(random, lane) < KNOWN_DISTANCE
         for _ in range(MOST_PARTNERS if kind == EXCHANGE else 0):
-            partner = random_below(random, lane, len(row))
+            partner = random_below(random, lane, kept if known else len(row))
+            if known:
+                partner = (variable + distances[partner]) % len(row)
             if row[partner] == value and row[variable] < self.counts[partner]:
-                trial[partner] = row[variable]
+                trial[partner], state[DISTANCE] = row[variable], (partner - variable) % len(row)
                 break
 
     def learn(self, lane: int, kind: int, row: np.ndarray, loss: float, accepted: bool) -> None:
+        state = self.state[lane]
+        if kind == EXCHANGE and state[DISTANCE]:
+            if loss == math.inf:
+                state[FORBIDDEN] += 1
+            elif state[FORBIDDEN]:
+                distances, new = self.distances[lane], True
+                for distance in distances:  # or one would crowd out the others
+                    new &= distance != state[DISTANCE]
+                if new:
+                    distances[state[ALLOWED] % KEPT_DISTANCES] = state[DISTANCE]
+                    state[ALLOWED] += 1
         if kind == SINGLE:
-            losses, variable = self.losses[lane], self.state[lane, 1]
-            value = np.int64(row[variable]) if accepted else self.state[lane, 2]
+            losses, variable = self.losses[lane], state[VARIABLE]
+            value = np.int64(row[variable]) if accepted else state[VALUE]
             loss = -loss if accepted else loss
             losses[(variable * self.most + value) % len(losses)] = loss
             self.latest[lane, variable] = loss
