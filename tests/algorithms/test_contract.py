@@ -58,7 +58,7 @@ def test_a_space_of_two_points_is_used_up(case):
     assert (result.nfev, len(set(log.points)), result.reason) == (4, 2, es.Stop.EXHAUSTED)
 
 
-@pytest.mark.parametrize("value", [3.0, math.nan, math.inf])
+@pytest.mark.parametrize("value", [3.0, math.nan])
 def test_a_constant_objective_ends_by_itself(case, value):
     result = case.minimize(lambda x: value)
     assert result.reason in (es.Stop.STALLED, es.Stop.CONVERGED)

@@ -40,6 +40,12 @@ def test_every_interface_visits_the_same_points(case, cache, batch_size):
         assert (other.fun, other.nfev, other.reason) == (result.fun, result.nfev, result.reason)
 
 
+def test_an_objective_that_is_always_infinite_ends_by_itself(case):
+    result = case.minimize(lambda x: np.inf)
+    assert result.reason in (es.Stop.STALLED, es.Stop.CONVERGED)
+    assert (result.success, result.failures, result.x is None) == (False, result.nfev, False)
+
+
 def test_maximizing_mirrors_minimizing(case):
     low = case.minimize(budget=300, noisy=None)
     high = es.maximize(

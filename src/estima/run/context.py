@@ -47,6 +47,8 @@ class Context:
     ending: tuple[Stop, str] | None = None
     """Why the search returned, where that was not convergence."""
 
+    hurried: bool = False
+    """Workers wait for each choice, and their calls are so short that this matters."""
     progress: Callable[[], float] = lambda: 0.0
     """The share of the budget that is used, or without one of the time limit."""
     watcher: Callable[[Batch, np.ndarray, Any, Any], None] | None = None

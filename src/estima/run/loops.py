@@ -23,6 +23,10 @@ from estima.spaces import Space
 
 SLOW_SECONDS = 0.002
 """An evaluation that took this long is written at once."""
+SHORT_CALL_SECONDS = 1.0
+"""Beside a longer call, the tens of milliseconds of a careful choice are negligible."""
+WANTED_IN_A_HURRY = 2
+"""A search refines as many rows as are wanted, while all the free workers wait."""
 POLL_SECONDS = 0.1
 """How often a wait for workers looks at the clock, and at how many there are."""
 BACKLOG = 4
@@ -111,7 +115,7 @@ class Parallel:
         self._unsent: deque[Entry] = deque()
         self._running: dict[Future, tuple[Entry, float]] = {}
         self._finished: SimpleQueue[Future] = SimpleQueue()
-        self._clock = time.perf_counter()
+        self._clock, self._told = time.perf_counter(), 0
 
     def __call__(self) -> None:
         try:
@@ -132,7 +136,9 @@ class Parallel:
             free = room - len(self._running)
             # A final limit must end the run even while no worker is free.
             if free > 0 or (driver.limits.reached() in FINAL and not driver.stages.retesting):
-                driver.context.wanted = max(free, 1)
+                context = driver.context
+                context.hurried = self.run.worked < SHORT_CALL_SECONDS * self._told
+                context.wanted = max(min(free, WANTED_IN_A_HURRY) if context.hurried else free, 1)
                 self._unsent += driver.ask(max(free, 1))
         if driver.abandons_pending:
             return False
@@ -177,6 +183,7 @@ class Parallel:
             raise
         seconds = getattr(future, "seconds", time.perf_counter() - sent_at)
         self.run.driver.tell(entry, outcome, seconds)
+        self._told += 1
         return seconds
 
     def _abandon(self) -> None:

@@ -30,6 +30,8 @@ FRUITLESS_TURN = 50
 """A turn that yields nothing to evaluate costs the time of so many evaluations."""
 STUCK_TURNS, MOST_BLIND = 20, 500
 """After so many turns in a row that bring nothing, up to so many uniform rows follow each."""
+ROWS_AHEAD = 4
+"""In a hurry, it chooses so many rows more than are wanted, for the next workers to come."""
 LEAST_PATIENCE, PATIENT_VARIABLES = 10, 50
 """Its patience is so many evaluations, and one more for each of up to so many variables."""
 
@@ -52,6 +54,7 @@ class Guiding(Search):
             Guide(context, layout, rng) if layout.parts and is_within_reach(layout) else None
         )
         self._spare_guide: Guide | None = None
+        self._ready = np.empty(0)
         self._followed = self._wasted = self._stuck = 0
         if self.guide:
             context.spare_rows, context.favourites = self._spare_rows, self.guide.favourites
@@ -76,9 +79,13 @@ class Guiding(Search):
         guide = self._spare_guide = self._spare_guide or Guide(
             self.context, self.layout, self._spare_rng
         )
-        with ONE_THREAD:
-            guide.overlook_others()
-            return guide.propose(count)
+        hurried = self.context.hurried
+        if not hurried or len(self._ready) < count:
+            with ONE_THREAD:
+                guide.overlook_others()
+                self._ready = guide.propose(count + ROWS_AHEAD * hurried)
+        rows, self._ready = self._ready[:count], self._ready[count:]
+        return rows
 
     def turn(self) -> Iterator[np.ndarray]:
         context = self.context
