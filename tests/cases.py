@@ -107,7 +107,11 @@ SPACES = {
 GUIDED_SPACES = ("bits", "mixed", "composite")
 
 CASES = [
-    pytest.param(Case(kind and kind(), *spaces), id=f"{name}-{space_name}")
+    pytest.param(
+        Case(kind and kind(), *spaces),
+        id=f"{name}-{space_name}",
+        marks=[pytest.mark.slow] * (kind is es.Guided and space_name != "bits"),
+    )
     for name, kind in {"default": None, **ALGORITHMS}.items()
     for space_name, spaces in SPACES.items()
     if kind is None or kind.works_on(spaces[0])

@@ -27,6 +27,7 @@ priors = importlib.import_module("benchmarks.sections.priors")
     [functools.partial(priors.ising, side=8), priors.traps, priors.ellipsoid],
     ids=["ising", "traps", "ellipsoid"],
 )
+@pytest.mark.slow
 def test_a_sibling_about_halves_the_evaluations_and_a_stranger_costs_little(family):
     alone, sibling, unrelated = priors.medians(family, seeds=range(3))
     assert sibling <= 0.55 * alone

@@ -54,6 +54,7 @@ def test_the_true_pairs_are_found_after_a_default_run(problem, stop_at_optimum, 
 @pytest.mark.usefixtures("few_fits")
 @pytest.mark.parametrize("algorithm", [None, "umda"])
 @pytest.mark.parametrize(("signal", "noise"), [(1, 0), (0, 1), (1, 2)])
+@pytest.mark.slow
 def test_onemax_and_noise_show_no_interaction(signal, noise, algorithm):
     rng, wrong = np.random.default_rng(0), 0
     for seed in range(8):

@@ -126,6 +126,7 @@ def test_the_reports_of_pruned_trials_are_learned_from():
     assert study.best_value < 0.01
 
 
+@pytest.mark.slow
 def test_branches_are_inferred_so_no_point_is_repeated_before_all_are_tried():
     def objective(trial):
         branch = trial.suggest_categorical("branch", list("abcdefghijkl"))

@@ -29,6 +29,7 @@ def test_the_result_says_when_nothing_was_feasible(space, algorithm):
 
 
 @pytest.mark.usefixtures("few_fits")
+@pytest.mark.slow
 def test_a_tiny_feasible_region_is_found_and_its_edge_reached():
     inside = [lambda x: ((x - 0.7) ** 2).sum() - 0.01, lambda x: -x]
     result = es.minimize(np.sum, es.Reals(-5, 5, n=4), constraints=inside, budget=2_000, rng=0)
@@ -69,6 +70,7 @@ def test_the_repaired_point_is_the_one_learned_from():
 @pytest.mark.parametrize(
     "space", [es.Reals(0, 1, n=3), es.Integers(0, 99, n=3), es.Categories(range(3), n=30)]
 )
+@pytest.mark.slow
 def test_the_search_learns_to_avoid_a_region_that_crashes(space):
     top, crashed = space.sample(300, np.random.default_rng(0)).max(), []
 
@@ -84,6 +86,7 @@ def test_the_search_learns_to_avoid_a_region_that_crashes(space):
 
 
 @pytest.mark.usefixtures("few_fits")
+@pytest.mark.slow
 def test_noisy_onemax_gives_an_honest_estimate():
     errors, truths = [], []
     for seed in range(12):

@@ -91,6 +91,7 @@ def test_a_run_is_stored_resumed_reused_explained_and_drawn(space, tmp_path):
 
 
 @every_space
+@pytest.mark.slow
 def test_long_vectorised_and_named_runs_never_pay_twice(space):
     named = "umda" if space.kind in ("bits", "categories") else "randomsearch"
     for settings in ({"budget": 20_000, "time_limit": 0.5}, {"budget": 60, "algorithm": named}):

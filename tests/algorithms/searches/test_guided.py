@@ -100,6 +100,7 @@ def test_counts_on_a_roster_are_kept():
 
 
 @pytest.mark.usefixtures("few_fits")
+@pytest.mark.slow
 def test_exchanges_learn_to_stay_in_their_column():
     prices, calls, paid = np.random.default_rng(0).random(8 * 25), [], []
 
@@ -164,6 +165,7 @@ def test_a_space_beyond_its_reach_is_refused_with_advice():
         minimize(np.sum, es.Permutation(1_000), budget=10, **GUIDED)
 
 
+@pytest.mark.slow
 def test_an_unused_real_does_not_hide_the_blocks():
     trap, space = es.problems.Trap(50, shuffle=3), {"x": es.Bits(50), "unused": es.Reals(0, 1)}
     assert maximize(lambda p: trap(p["x"]), space, budget=5_000, target=50, rng=0).success

@@ -86,6 +86,7 @@ COUNTABLE = {
 
 @pytest.mark.parametrize("name", COUNTABLE)
 @pytest.mark.usefixtures("few_fits")
+@pytest.mark.slow
 def test_most_of_the_true_front_is_found_in_a_fraction_of_the_space(name):
     space, function, points = COUNTABLE[name]
     truth = true_front([function(point) for point in points()])
@@ -183,6 +184,7 @@ SPACES = [
     ],
     ids=str,
 )
+@pytest.mark.slow
 def test_batches_are_valid_and_fill_the_lanes_whatever_the_costs(space, odd):
     space, rng = as_space(space), np.random.default_rng(0)
     optimizer = es.Optimizer(space, rng=0)

@@ -106,6 +106,7 @@ def test_every_part_of_a_nested_dict_is_solved():
     assert minimize(cost, space, budget=5000, target=1e-6, rng=0).reason == es.Stop.TARGET
 
 
+@pytest.mark.slow
 def test_fresh_starts_free_parts_that_hold_each_other():
     def cost(point):  # the parts must agree, and only then does it matter on what
         a, b = point["a"][0], point["b"][0]

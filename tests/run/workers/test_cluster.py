@@ -125,6 +125,7 @@ def test_a_cluster_that_starts_empty_is_filled_with_no_backlog():
 
 
 @pytest.mark.parametrize(("batch", "by_address"), [(3, False), (None, True)])
+@pytest.mark.slow
 def test_an_adaptive_cluster_grows_to_its_maximum_and_shrinks_afterwards(batch, by_address):
     with local_cluster(0) as owner, contextlib.ExitStack() as stack:
         owner.cluster.adapt(minimum=0, maximum=3, interval="200ms", wait_count=15)  # Dask's 3 s
