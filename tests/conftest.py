@@ -17,6 +17,11 @@ settings.register_profile("estima", derandomize=True, deadline=None, max_example
 settings.load_profile("estima")
 
 
+def pytest_collection_modifyitems(items):
+    """The course is the longest test. As the last, it would leave the other workers idle."""
+    items.sort(key=lambda item: "test_the_course_runs" not in item.name)
+
+
 @pytest.fixture
 def few_fits(monkeypatch):
     """Fits take most of the time. With fewer, short runs also reach the default's specialists."""
