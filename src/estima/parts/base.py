@@ -38,10 +38,14 @@ class Part(ABC):
         """A distribution for users, from its best rows, its annealing and its views' shares."""
 
 
-def favoured(slopes: np.ndarray, shape: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
-    """Indices of low slopes: the winners of tournaments, whose size differs from row to row."""
-    entrants = len(slopes) ** rng.random((shape[0], 1))
-    ranks = len(slopes) * (1 - (1 - rng.random(shape)) ** (1 / entrants))
+def favoured(slopes: np.ndarray, wanted: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Indices of low slopes, in the `wanted` cells of a table.
+
+    They are the winners of tournaments, whose size differs from row to row.
+    """
+    entrants = len(slopes) ** rng.random((len(wanted), 1))
+    draws = 1 - rng.random(wanted.shape)
+    ranks = len(slopes) * (1 - np.power(draws, 1 / entrants, out=draws, where=wanted))
     return np.lexsort((rng.random(len(slopes)), slopes))[ranks.astype(int)]
 
 

@@ -30,9 +30,7 @@ class Choices(Part):
         made = changes_made(len(cells), count, rng)
         trading = np.flatnonzero(rng.random(count) < EXCHANGES)
         made[trading, 1:] = False
-        picks = favoured(
-            table[variables, values] - table[variables, now[variables]], made.shape, rng
-        )
+        picks = favoured(table[variables, values] - table[variables, now[variables]], made, rng)
         rows = np.tile(cells, (count, 1))
         rows[made.nonzero()[0], variables[picks[made]]] = values[picks[made]]
         given, taken = now[variables[picks[trading, 0]]], values[picks[trading, 0]]

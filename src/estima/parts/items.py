@@ -24,8 +24,8 @@ class Items(Part):
     ) -> np.ndarray:
         inside, outside = np.flatnonzero(cells), np.flatnonzero(cells == 0)
         made = changes_made(min(len(inside), len(outside)), count, rng)
-        leaving = inside[favoured(-slopes[0][inside], made.shape, rng)]
-        entering = outside[favoured(slopes[0][outside], made.shape, rng)]
+        leaving = inside[favoured(-slopes[0][inside], made, rng)]
+        entering = outside[favoured(slopes[0][outside], made, rng)]
         rows = np.tile(cells, (count, 1))
         for makes, old, new in zip(made.T, leaving.T, entering.T, strict=True):
             each = np.flatnonzero(makes)

@@ -109,6 +109,8 @@ class Layout:
             its_slopes = [next(remaining) for _ in part.views]
             if len(chosen):
                 cells = part.moves(sample[part.columns], its_slopes, len(chosen), rng)
+                if cells.shape == samples.shape:  # the usual case, and far quicker
+                    return cells.astype(samples.dtype)
                 samples[chosen[:, None], part.columns] = cells
         return samples
 

@@ -51,7 +51,7 @@ class Order(Part):
         pairs = np.empty((2, 2 * n + 4), int)
         _draw_moves(row, spans, tables, lane_states(rng, 1), pairs, moves, changes)
         rows = np.empty((count, n), row.dtype)
-        _apply_moves(row, moves[favoured(changes, (count, 1), rng)[:, 0]], rows)
+        _apply_moves(row, moves[favoured(changes, np.ones((count, 1), bool), rng)[:, 0]], rows)
         return rows
 
     def annealing_moves(self, lanes: int) -> OrderMoves:

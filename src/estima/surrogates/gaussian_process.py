@@ -107,14 +107,24 @@ class Process:
 
     def predict(self, samples: np.ndarray, joint: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """The means, and the variances or the `joint` covariance, in units of `sizes` squared."""
+        means, variances, covariances = self.posterior(samples)
+        return means, covariances(np.arange(len(samples))) if joint else variances
+
+    def posterior(
+        self, samples: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, Callable[[np.ndarray], np.ndarray]]:
+        """Means, variances, and a function that gives chosen columns of the covariance."""
         features = [view.describe(samples) for view in self.views]
         reach, cross, white = self._against_known(features)
-        means = cross @ self.pulls + self.shifts
-        if not joint:
-            return means, np.maximum(self._variance(reach) - (white**2).sum(axis=1), LEAST_VARIANCE)
-        first, *others = self._by_view(features, features)
-        among = sum(others, first)
-        return means, self._kernel(among, reach, reach)[0] - white @ white.T
+
+        def covariances(chosen: np.ndarray) -> np.ndarray:
+            first, *others = self._by_view(features, [each[chosen] for each in features])
+            return (
+                self._kernel(sum(others, first), reach, reach[chosen])[0] - white @ white[chosen].T
+            )
+
+        variances = self._variance(reach) - np.vecdot(white, white)
+        return cross @ self.pulls + self.shifts, variances.clip(min=LEAST_VARIANCE), covariances
 
     def believe(self, samples: np.ndarray) -> np.ndarray:
         """Act as if these had been evaluated, and were as predicted. Returns those predictions."""

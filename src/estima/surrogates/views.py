@@ -10,6 +10,9 @@ lazy from scipy.sparse import csr_array
 from estima._core.kernel import kernel
 from estima._core.machine import count_ones
 
+FEW_COMPARISONS = 50_000
+"""Making so many takes less time than finding out which are needed."""
+
 
 class View(ABC):
     """`describe` turns samples into features, with a row for each sample."""
@@ -66,6 +69,8 @@ class Codes(View):
         self._most = most
 
     def distances(self, left: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        if left.size * len(right) <= FEW_COMPARISONS:
+            return (left[:, None] != right) @ weights
         # Samples differ from the first in few places, so only those are compared.
         masks = left != right[0], right != right[0]
         away, other = masks[0].astype(float), masks[1].astype(float)
@@ -133,9 +138,11 @@ class Flags(View):
         super().__init__(describe, 1)
 
     def distances(self, left: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        distances = np.empty((len(left), len(right)))
-        _differing_bits(left, right, weights[0], left is right, distances)
-        return distances
+        if len(left) > len(right):
+            return self.distances(right, left, weights).T
+        counts = np.zeros((len(left), len(right)), np.int64)
+        _differing_bits(left, right.T.copy(), left is right, counts)
+        return weights[0] * (counts + counts.T if left is right else counts)
 
     def shares(
         self, features: np.ndarray, pulls: np.ndarray, distances: np.ndarray, weights: np.ndarray
@@ -152,17 +159,14 @@ class Flags(View):
 
 
 @kernel
-def _differing_bits(
-    left: np.ndarray, right: np.ndarray, weight: float, same: bool, out: np.ndarray
-) -> None:
-    for i in range(len(left)):
-        for j in range(i + 1 if same else len(right)):
-            first, second, total = left[i], right[j], 0
-            for word in range(len(first)):
-                total += count_ones(first[word] ^ second[word])
-            out[i, j] = weight * total
-            if same:
-                out[j, i] = weight * total
+def _differing_bits(left: np.ndarray, columns: np.ndarray, half: bool, out: np.ndarray) -> None:
+    """The other side has a column for each sample, which makes the inner loop the long one."""
+    for index in range(len(left)):
+        counts = out[index, : index if half else out.shape[1]]
+        for word in range(len(columns)):
+            own, others = left[index, word], columns[word]
+            for other in range(len(counts)):
+                counts[other] += count_ones(own ^ others[other])
 
 
 @kernel

@@ -35,6 +35,8 @@ FAILURE_NOISE = Belief(-4, 2)
 """A smooth process can fit the step from success to failure only with some noise."""
 LEAST_SCORE, MOST_SCORE = -1e4, 25
 """In deviations. Below, `1 + score * mills` loses its digits; far above, `erfcx` overflows."""
+LIKELY_FOR_EACH = 6
+"""Candidates whose covariances are worked out ahead, for each row that is still to be chosen."""
 LIKELY = math.log(0.5)
 """A pending sample with a greater log chance of being feasible counts as a value to beat."""
 
@@ -120,12 +122,13 @@ class Outlook:
 
     def choose(self, samples: np.ndarray, count: int, allowed: Callable[[int], bool]) -> list[int]:
         """The indices of the best samples, each given that the earlier ones will be known."""
-        means, covariance = self.objective.predict(samples, joint=count > 1)
-        variances = covariance.diagonal().clip(min=LEAST_VARIANCE) if count > 1 else covariance
+        means, variances, covariances = self.objective.posterior(samples)
+        columns: dict[int, np.ndarray] = {}
         chances, to_beat = self._log_chances(samples), self.to_beat
         explained, unseen, chosen = np.empty((count, len(samples))), np.ones(len(samples), bool), []
         for turn in range(count):
-            for index in np.argsort(-self._merits(means, variances) - chances).tolist():
+            order = np.argsort(-self._merits(means, variances) - chances)
+            for index in order.tolist():
                 if unseen[index]:
                     unseen[index] = False
                     if allowed(index):
@@ -133,7 +136,10 @@ class Outlook:
                         break
             if len(chosen) in (turn, count):
                 break
-            column = covariance[index] - explained[:turn, index] @ explained[:turn]
+            if index not in columns:  # with those of the likeliest to follow, in one product
+                likely = np.append(index, order[unseen[order]][: LIKELY_FOR_EACH * (count - turn)])
+                columns = dict(zip(likely.tolist(), covariances(likely).T, strict=True))
+            column = columns[index] - explained[:turn, index] @ explained[:turn]
             explained[turn] = column / math.sqrt(
                 variances[index] + self.objective.noise + LEAST_NOISE
             )
