@@ -19,7 +19,7 @@ class Snapshot(NamedTuple):
     def of(cls, nit: int, nfev: int, fun: float, model: Any) -> Snapshot:
         if not hasattr(model, "summary"):
             return cls(nit, nfev, fun, None)
-        summary = np.atleast_1d(model.summary())
+        summary = np.array(model.summary(), ndmin=1, copy=None)
         if summary.size > MOST_SUMMARY_NUMBERS:
             summary = summary[: max(MOST_SUMMARY_NUMBERS * len(summary) // summary.size, 1)]
         return cls(nit, nfev, fun, summary.copy())

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -68,15 +67,21 @@ class CMAES(Algorithm, PlainRule):
         else:
             mean = np.full(space.width, 0.5)
         model = context.model = CovarianceAdaptation(mean, self.step_size, population)
+        # One batch serves all generations, so that nothing has to be prepared for each.
+        samples = np.empty((population, space.width))
+        batch = rows, costs = Batch.of(np.empty(samples.shape, space.dtype))
+        draw, update = model.sampler(samples, rng), model.updater(samples, costs)
         while not model.converged:
-            samples = model.sample(population, rng)
-            batch = Batch.of(space.from_model(samples))
+            draw()
+            rows[:] = space.from_model(samples)
+            costs.fill(np.nan)
             yield batch
-            costs = batch.cost
             if context.inbox:  # the best row from outside takes the place of the worst
                 told, worst = context.take_inbox().best(1), costs.argmax()
                 if (told.cost < costs[worst]).any():
-                    batch.trial[worst], costs[worst] = told.trial[0], told.cost[0]
+                    rows[worst], costs[worst] = told.trial[0], told.cost[0]
                     samples[worst] = space.to_model(told.trial)[0]
-            better = costs.argsort(kind="stable")[: population // 2]
-            context.learn(model, batch, better, partial(model.update, samples, costs))
+            if context.watcher:
+                context.learn(model, batch, costs.argsort(kind="stable")[: population // 2], update)
+            else:
+                update()

@@ -2,12 +2,14 @@
 
 import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from estima._core.kernel import kernel
 from estima._core.random import Seed
+from estima._core.sorting import stable_order
 from estima._core.triangular import cholesky, colour, whiten
 from estima.models.real.normal import Normal
 
@@ -75,35 +77,40 @@ class CovarianceAdaptation(Normal):
             cholesky(self._shape, self.factor)
 
     def sample(self, count: int, rng: Seed = None) -> np.ndarray:
-        samples = np.random.default_rng(rng).standard_normal((count, len(self.mean)))
-        colour(self.factor.reshape(len(self.mean), -1), np.asarray(self.mean, float), samples)
+        self.sampler(samples := np.empty((count, len(self.mean))), np.random.default_rng(rng))()
         return samples
 
     def update(self, samples: np.ndarray, costs: np.ndarray) -> None:
         """Learn from samples as drawn, and the costs of their nearest points in the cube."""
+        if len(samples) > 1:
+            self.mean = np.array(self.mean, float)
+            self.updater(np.ascontiguousarray(samples, float), np.ascontiguousarray(costs, float))()
+
+    def sampler(self, samples: np.ndarray, rng: np.random.Generator) -> Callable[[], None]:
+        """Each call of it draws these samples anew. It holds until `mean` is assigned to."""
+        factor, mean = self.factor.reshape(len(self.mean), -1), np.asarray(self.mean, float)
+
+        def draw() -> None:
+            rng.standard_normal(out=samples)
+            colour(factor, mean, samples)
+
+        return draw
+
+    def updater(self, samples: np.ndarray, costs: np.ndarray) -> Callable[[], None]:
+        """Likewise for `update`. Preparing for a small generation takes as long as its work."""
         count, width = samples.shape
-        if count < 2:
-            return
-        samples, costs = np.ascontiguousarray(samples, float), np.ascontiguousarray(costs, float)
-        order, keys = costs.argsort(kind="stable"), np.empty(count)
-        self._watch(costs.item(order[0]), costs.item(order[count // 2]), costs.item(order[-1]))
-        if _penalise(samples, costs, order, self._spread, keys):
-            order = keys.argsort(kind="stable")
-        self.generation += 1
-        self.mean = np.array(self.mean, float)
-        healthy = _adapt(
-            samples,
-            order,
-            *_constants(width, count),
-            self.generation,
-            self.mean,
-            self.factor.reshape(width, -1),
-            self._shape,
-            self._paths,
-            self._spread,
-            np.empty((2, count + 1, width)),
-        )
-        self.converged |= not healthy
+        orders, keys = np.empty((2, count), np.int64), np.empty(count)
+        state = self.mean, self.factor.reshape(width, -1), self._shape, self._paths, self._spread
+        scratch = np.empty((2, count + 1, width))
+        arguments = samples, costs, orders, keys, *_constants(width, count), *state, scratch
+
+        def learn() -> None:
+            self.generation += 1
+            healthy, best, median, worst = _update(self.generation, *arguments)
+            self.converged |= not healthy
+            self._watch(float(best), float(median), float(worst))
+
+        return learn
 
     def _watch(self, best: float, median: float, worst: float) -> None:
         """Notice when the costs have become flat, or have long stopped falling."""
@@ -122,7 +129,35 @@ class CovarianceAdaptation(Normal):
             )
 
 
-@kernel(steps=lambda samples, *_: samples.size)
+@kernel(steps=lambda _, samples, *__: 3 * samples.size * samples.shape[1])
+def _update(
+    generation: int,
+    samples: np.ndarray,
+    costs: np.ndarray,
+    orders: np.ndarray,
+    keys: np.ndarray,
+    weights: np.ndarray,
+    rates: tuple[float, ...],
+    mean: np.ndarray,
+    factor: np.ndarray,
+    shape: np.ndarray,
+    paths: np.ndarray,
+    spread: np.ndarray,
+    scratch: np.ndarray,
+) -> tuple[bool, float, float, float]:
+    """Returns whether the search can go on, and the best, the median and the worst cost."""
+    order, spare = orders[0], orders[1]
+    stable_order(costs, order, spare)
+    best, median, worst = costs[order[0]], costs[order[len(order) // 2]], costs[order[-1]]
+    if _penalise(samples, costs, order, spread, keys):
+        stable_order(keys, order, spare)
+    healthy = _adapt(
+        samples, order, weights, rates, generation, mean, factor, shape, paths, spread, scratch
+    )
+    return healthy, best, median, worst
+
+
+@kernel
 def _penalise(
     samples: np.ndarray, costs: np.ndarray, order: np.ndarray, spread: np.ndarray, keys: np.ndarray
 ) -> bool:
@@ -145,7 +180,7 @@ def _penalise(
     return outside
 
 
-@kernel(steps=lambda samples, *_: 3 * samples.size * samples.shape[1])
+@kernel
 def _adapt(
     samples: np.ndarray,
     order: np.ndarray,

@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -73,12 +72,11 @@ class FastPath(ABC):
         best = math.nan if self.run.record.archive else self.sign * min(costs, default=math.nan)
         return counts.finished + len(values), best
 
-    def queued_rows(self, sweep: Sweep, count: int, step: int) -> Iterator[np.ndarray]:
-        """In blocks of `step`."""
-        rows, lanes = sweep.trial, self.round.queue[:count]
+    def queued_rows(self, sweep: Sweep, start: int, stop: int, count: int) -> np.ndarray:
+        """A block of the `count` rows in the queue."""
+        rows = sweep.trial
         whole = count == len(rows) and type(sweep) is Batch  # all rows, and in their order
-        for start in range(0, count, step):
-            yield rows[start : start + step] if whole else rows.take(lanes[start : start + step], 0)
+        return rows[start:stop] if whole else rows.take(self.round.queue[start:stop], 0)
 
     def _books(self) -> Books:
         run = self.run

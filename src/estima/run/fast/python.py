@@ -24,6 +24,8 @@ ALWAYS_TIMED, QUICK_SECONDS = 1_000, 2e-5
 
 class PointByPoint(FastPath):
     timed = True
+    _idle: tuple[Any, ...] = None, None, None, None, None
+    """What `_prepared` made for the last sweep, if that ran to its end."""
 
     def evaluate(self, sweep: Sweep) -> list[Outcome] | None:
         counts, start = self.run.record.counts, perf_counter()
@@ -42,16 +44,16 @@ class PointByPoint(FastPath):
             self.objective.args,
             self.limits.search.target,
         )
-        views: list[Any] = [array.data for array in self.round[:4]]
-        tally, queue, values, seconds = views
+        prepared = *_, counts, (tally, queue, values, seconds) = self._prepared(sweep)
         rows, decode, timed = sweep.trial, self.space.decode, self.timed
         deadline = start = 0.0
         # Values between these two are exact as floats, and short of the target.
         low, high = max(-EXACT_LIMIT, target), EXACT_LIMIT
         if self.sign < 0:
             low, high = -high, -low
-        for count in rounds(sweep, self.books, self.round):
+        for count in counts:
             if count == 0:
+                self._idle = prepared
                 break
             points = (decode(rows[queue[0]]),) if count == 1 else self._many_points(sweep, count)
             if timed:
@@ -76,12 +78,23 @@ class PointByPoint(FastPath):
             del point, points  # a huge point must be freed before the next is made
         return None
 
+    def _prepared(self, sweep: Sweep) -> tuple[Any, ...]:
+        """Its rounds and their memory views, which serve again if the same sweep comes back."""
+        idle, self._idle = self._idle, PointByPoint._idle
+        if idle[0] is sweep and idle[1] is self.books and idle[2] is self.round:
+            return idle
+        given = sweep, self.books, self.round
+        return *given, rounds(*given), [array.data for array in self.round[:4]]
+
     def _many_points(self, sweep: Sweep, count: int) -> Iterable[Any]:
         space = self.space
         if space.point_dtype is None:
             return (space.decode(sweep.trial[lane]) for lane in self.round.queue[:count].tolist())
         step = max(1, BLOCK_NUMBERS // space.width)
-        blocks = self.queued_rows(sweep, count, step)
+        if count <= step:
+            return space.decode_batch(self.queued_rows(sweep, 0, count, count))
+        starts = range(0, count, step)
+        blocks = (self.queued_rows(sweep, at, min(at + step, count), count) for at in starts)
         return itertools.chain.from_iterable(map(space.decode_batch, blocks))
 
 
@@ -91,7 +104,7 @@ class Vectorised(FastPath):
         for count in rounds(sweep, self.books, round_):
             if count == 0:
                 break
-            points = self.space.decode_batch(next(self.queued_rows(sweep, count, count)))
+            points = self.space.decode_batch(self.queued_rows(sweep, 0, count, count))
             self.calling, _, start = count, self.limits.deadline, perf_counter()
             values = split_values(objective.function(points, *objective.args), count)
             round_.seconds[:count] = ((now := perf_counter()) - start) / count

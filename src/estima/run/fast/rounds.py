@@ -116,7 +116,13 @@ def advance(sweep: Sweep, books: Books, round_: Round) -> int:
 
 @kernel(steps=lambda sweep, *_: 5 * sweep.trial.nbytes)
 def rounds(sweep: Sweep, books: Books, round_: Round) -> Iterator[int]:
-    """`advance` for Python. A generator unpacks its arrays once, so a round costs only 0.1 µs."""
-    clear(round_, len(sweep.trial))
+    """`advance` for Python. A generator unpacks its arrays once, so a round costs only 0.1 µs.
+
+    After a 0, it begins the sweep again.
+    """
+    count = 0
     while True:
-        yield advance(sweep, books, round_)
+        if count == 0:
+            clear(round_, len(sweep.trial))
+        count = advance(sweep, books, round_)
+        yield count
