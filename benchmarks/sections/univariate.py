@@ -26,6 +26,15 @@ def weighted_sum(x, weights):
 reordered_sum = numba.njit(fastmath=True)(weighted_sum.py_func)
 
 
+@numba.njit
+def only_calls(point, weights, count):
+    total = 0.0
+    for call in range(count):
+        point[0] = call & 1  # or the calls would be merged
+        total += weighted_sum(point, weights)
+    return total
+
+
 def free(x):
     return 1.0
 
@@ -77,10 +86,12 @@ def compiled(n):
     loop = best_seconds(lambda: numpy_loop(n, budget, lambda rows: rows @ weights)) / budget * 1e6
     algorithm = es.UMDA(POPULATION, POPULATION // 2)
     umda, reordered = microseconds(algorithm), microseconds(algorithm, reordered_sum)
+    alone = best_seconds(lambda: only_calls(np.ones(n, int), weights, budget)) / budget * 1e6
     return {
         "Plain NumPy loop of UMDA": loop,
         "UMDA": umda,
         "UMDA, the sum with `fastmath=True`": reordered,
+        "The plain sum alone, with no search": alone,
         "PBIL": microseconds(es.PBIL(POPULATION)),
         "Compact GA": microseconds(es.CompactGA()),
         "The loop's time over UMDA's": loop / umda,

@@ -47,9 +47,7 @@ class Order(Part):
             np.empty((DRAWN_FOR_EACH * count, 4), int),
             np.empty(DRAWN_FOR_EACH * count),
         )
-        tables = np.array([positions.T, beside + beside.T]).reshape(2, -1)
-        pairs = np.empty((2, 2 * n + 4), int)
-        _draw_moves(row, spans, tables, lane_states(rng, 1), pairs, moves, changes)
+        _draw_moves(row, spans, positions, beside + beside.T, lane_states(rng, 1), moves, changes)
         rows = np.empty((count, n), row.dtype)
         _apply_moves(row, moves[favoured(changes, np.ones((count, 1), bool), rng)[:, 0]], rows)
         return rows
@@ -106,9 +104,9 @@ def _set_flags(orders: np.ndarray, neighbours: bool, seen: np.ndarray, words: np
 def _draw_moves(
     row: np.ndarray,
     spans: np.ndarray,
-    tables: np.ndarray,
+    positions: np.ndarray,
+    beside: np.ndarray,
     random: np.ndarray,
-    pairs: np.ndarray,
     moves: np.ndarray,
     changes: np.ndarray,
 ) -> None:
@@ -121,9 +119,17 @@ def _draw_moves(
             change -= spans[first + 1, last]
         elif kind != effects.REVERSAL:
             change -= spans[first, first + shift] + spans[first + shift, last + 1]
-        for family in (effects.POSITION, effects.ADJACENCY):
-            for pair in range(effects.list_pairs(family, move, row, pairs)):
-                change += tables[family, pairs[0, pair]] - tables[family, pairs[1, pair]]
+        was = now = row[first - 1]
+        if last - first == len(row) - 1:  # the ring closes inside the span
+            now = row[effects.source(move, last)]
+        else:
+            after = row[(last + 1) % len(row)]
+            change += beside[row[effects.source(move, last)], after] - beside[row[last], after]
+        for place in range(first, last + 1):
+            old, new = row[place], row[effects.source(move, place)]
+            change += positions[place, new] - positions[place, old]
+            change += beside[now, new] - beside[was, old]
+            was, now = old, new
         changes[index] = change
         for part in range(4):
             moves[index, part] = move[part]

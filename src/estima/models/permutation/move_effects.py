@@ -29,7 +29,8 @@ def draw_move(kind: int, n: int, random: np.ndarray, lane: int) -> Move:
         first, last = random_below(random, lane, n), random_below(random, lane, n)
     span, shift = abs(last - first), 1
     if kind == BLOCK:  # mostly a short block
-        shift = 2 + int(random_unit(random, lane) ** 3 * (span - 2))
+        unit = random_unit(random, lane)
+        shift = 2 + int(unit * unit * unit * (span - 2))  # `**` takes long to compile
     if first > last:
         first, last, shift = last, first, span + 1 - shift
     return kind, first, last, shift
