@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.measure import peer, print_table
 
-SEEDS, FOLDS = range(5), 3
+SEEDS, FOLDS = range(20), 3
 
 
 def tasks():
@@ -54,4 +54,4 @@ def main():
     warnings.simplefilter("ignore")  # forward selection tries constant columns on their own
     if peer("sklearn"):
         header = ["Task", "Evaluations", "Estima", "`SequentialFeatureSelector`"]
-        print_table("Accuracy or R², cross-validated / held out: means of 5 splits", header, rows())
+        print_table("Accuracy or R², cross-validated / held out: means of 20 splits", header, rows())
