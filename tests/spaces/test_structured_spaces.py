@@ -94,7 +94,8 @@ def test_a_run_is_stored_resumed_reused_explained_and_drawn(space, tmp_path):
 @pytest.mark.slow
 def test_long_vectorised_and_named_runs_never_pay_twice(space):
     named = "umda" if space.kind in ("bits", "categories") else "randomsearch"
-    for settings in ({"budget": 20_000, "time_limit": 0.5}, {"budget": 60, "algorithm": named}):
+    long = {"budget": 20_000, "callback": lambda result: result.nfev >= 250}
+    for settings in (long, {"budget": 60, "algorithm": named}):
         points = minimize(score, space, rng=0, **settings).evaluations.points
         assert len({repr(plain(point)) for point in points}) == len(points) > 30
     if "model" not in getattr(space, "parts", ()):
