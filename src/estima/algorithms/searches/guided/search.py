@@ -24,8 +24,6 @@ MOST_SERVED, HASTY = 64, 5_000
 """The most trials that one fit serves, and the budget beyond which fits thin out sooner."""
 LEAD, WIDE = 1_000, 200
 """In a run of up to so many evaluations, on up to so many variables, it has the main claim."""
-VAST = 10_000
-"""Beyond this budget its lead shrinks faster: it would cost more time than all that follows."""
 FADING, LEAST_CLAIM = 30, 1e-9
 """After its lead, its claim falls with this power of its effort; but some search must go on."""
 FRUITLESS_TURN = 50
@@ -41,8 +39,7 @@ LEAST_PATIENCE, PATIENT_VARIABLES = 10, 50
 def lead(context: Context, layout: Layout) -> float:
     """How many evaluations are the guided search's. A large budget means a cheap objective."""
     narrow = min(1.0, WIDE / max(layout.variables, 1)) ** 2
-    planned = horizon(context)
-    return LEAD * (min(1.0, LEAD / planned) * min(1.0, VAST / planned)) ** 0.5 * narrow
+    return LEAD * min(1.0, LEAD / horizon(context)) ** 0.5 * narrow
 
 
 class Guiding(Search):
