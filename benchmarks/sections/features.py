@@ -54,4 +54,5 @@ def main():
     warnings.simplefilter("ignore")  # forward selection tries constant columns on their own
     if peer("sklearn"):
         header = ["Task", "Evaluations", "Estima", "`SequentialFeatureSelector`"]
-        print_table("Accuracy or R², cross-validated / held out: means of 20 splits", header, rows())
+        title = f"Accuracy or R², cross-validated / held out: means of {len(SEEDS)} splits"
+        print_table(title, header, rows())
