@@ -21,6 +21,7 @@ space = {{"rate": es.Reals(1e-4, 1, log=True), "depth": es.Integers(1, 9)}}
 runs = [
     es.minimize(lambda x: abs(x["rate"] - 0.1) + x["depth"], space, budget=30, rng=0),
     es.minimize(lambda x: x @ range(-9, 11), es.Bits(20), budget=30, rng=0),
+    es.minimize(lambda x: x @ range(13), es.Permutation(13), budget=30, rng=0),
 ]
 print([run.evaluations.values.tolist() for run in runs])
 """

@@ -30,6 +30,23 @@ class _Intrinsic:
         return cpu_target.typing_context.resolve_value_type(self._intrinsic)
 
 
+class _SideBySide:
+    """`range(count)` for a loop whose turns are independent and have no branches.
+
+    As plain Python it takes one turn, with an array of all indices, so NumPy does the looping.
+    """
+
+    def __call__(self, count: int) -> Any:
+        return (np.arange(count),)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return cpu_target.typing_context.resolve_value_type(range)
+
+
+side_by_side = _SideBySide()
+
+
 def _intrinsic_or(plain: Any) -> Callable[[Callable[..., Any]], Any]:
     return functools.partial(_Intrinsic, plain)
 

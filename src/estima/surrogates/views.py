@@ -8,10 +8,12 @@ import numpy as np
 lazy from scipy.sparse import csr_array
 
 from estima._core.kernel import kernel
-from estima._core.machine import count_ones
+from estima._core.machine import count_ones, side_by_side
 
 FEW_COMPARISONS = 50_000
 """Making so many takes less time than finding out which are needed."""
+STEPS_A_WORD = 100_000
+"""What even a small run spends on each word of `Flags` as plain Python, over all of its calls."""
 
 
 class View(ABC):
@@ -131,6 +133,14 @@ def _sparse(entries: np.ndarray, columns: np.ndarray, starts: np.ndarray, width:
     return csr_array((entries, columns, starts), (len(starts) - 1, width))
 
 
+def packed(flags: np.ndarray) -> np.ndarray:
+    """Rows of booleans as the features of `Flags`."""
+    words = np.zeros((len(flags), -(-flags.shape[1] // 64)), np.uint64)
+    filled = np.packbits(flags, axis=1, bitorder="little")
+    words.view(np.uint8)[:, : filled.shape[1]] = filled
+    return words
+
+
 class Flags(View):
     """Features are bits, packed in words, under one weight. A slope is that of setting a bit."""
 
@@ -140,9 +150,14 @@ class Flags(View):
     def distances(self, left: np.ndarray, right: np.ndarray, weights: np.ndarray) -> np.ndarray:
         if len(left) > len(right):
             return self.distances(right, left, weights).T
-        counts = np.zeros((len(left), len(right)), np.int64)
-        _differing_bits(left, right.T.copy(), left is right, counts)
-        return weights[0] * (counts + counts.T if left is right else counts)
+        # Samples are alike, so most words of their differences from the first are empty.
+        half, sides = left is right, (left ^ left[:1], right ^ left[:1])
+        shared = np.zeros((len(left), len(right)), np.int64)
+        _shared_bits(sides[0], sides[1].T.copy(), half, shared)
+        own, other = (np.bitwise_count(side).sum(axis=1, dtype=np.int64) for side in sides)
+        if half:
+            shared += shared.T + np.diag(own)
+        return weights[0] * (own[:, None] + other - 2 * shared)
 
     def shares(
         self, features: np.ndarray, pulls: np.ndarray, distances: np.ndarray, weights: np.ndarray
@@ -152,30 +167,30 @@ class Flags(View):
     def slopes(
         self, features: np.ndarray, pulls: np.ndarray, at: np.ndarray, weights: np.ndarray
     ) -> np.ndarray:
-        totals = np.zeros(64 * features.shape[1])
-        _pull_on_bits(features, at, pulls, totals)
+        totals = np.zeros((features.shape[1], 64))
+        _pull_on_bits(features ^ at, pulls, totals)
         own = np.unpackbits(at.view(np.uint8), bitorder="little")
-        return weights[0] * (pulls.sum() - 2 * totals) * (1 - 2.0 * own)
+        return weights[0] * (pulls.sum() - 2 * totals.ravel()) * (1 - 2.0 * own)
 
 
-@kernel
-def _differing_bits(left: np.ndarray, columns: np.ndarray, half: bool, out: np.ndarray) -> None:
+@kernel(steps=lambda left, *_: STEPS_A_WORD * left.shape[1])
+def _shared_bits(left: np.ndarray, columns: np.ndarray, half: bool, out: np.ndarray) -> None:
     """The other side has a column for each sample, which makes the inner loop the long one."""
     for index in range(len(left)):
         counts = out[index, : index if half else out.shape[1]]
         for word in range(len(columns)):
             own, others = left[index, word], columns[word]
-            for other in range(len(counts)):
-                counts[other] += count_ones(own ^ others[other])
+            if own:
+                for other in side_by_side(len(counts)):
+                    counts[other] += count_ones(own & others[other])
 
 
-@kernel
-def _pull_on_bits(words: np.ndarray, at: np.ndarray, pulls: np.ndarray, totals: np.ndarray) -> None:
-    """For each bit, sum the pulls of the rows that differ there from `at`: they are few."""
+@kernel(steps=lambda words, *_: STEPS_A_WORD * words.shape[1])
+def _pull_on_bits(words: np.ndarray, pulls: np.ndarray, totals: np.ndarray) -> None:
+    """For each bit, sum the pulls of the rows in which it is set."""
     for row in range(len(words)):
-        for word in range(len(at)):
-            rest = words[row, word] ^ at[word]
-            while rest:
-                below = rest - np.uint64(1)
-                totals[64 * word + count_ones(~rest & below)] += pulls[row]
-                rest &= below
+        for word in range(len(totals)):
+            own, pull, sums = words[row, word], pulls[row], totals[word]
+            if own:
+                for bit in side_by_side(len(sums)):
+                    sums[bit] += pull * ((own >> np.uint64(bit)) & np.uint64(1) != 0)

@@ -1,6 +1,7 @@
 """The default for permutations, and its models of a move's effect."""
 
 import itertools
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -40,6 +41,33 @@ def test_a_prediction_is_the_true_difference(kind, family, n, seed):
         table = weights[: n * n].reshape(n, n)
         difference = SUMS[family](table, moved) - SUMS[family](table, row)
         assert move_effects.predict(weights, pairs, count) == pytest.approx(difference, abs=1e-9)
+
+
+@pytest.mark.parametrize("kind", [SWAP, INSERTION, REVERSAL, BLOCK])
+def test_every_span_that_is_long_enough_is_equally_likely(kind):
+    n, grid = 7, (np.arange(420) + 0.5) / 420  # every count up to 7 divides it
+    one, other = (side.ravel() for side in np.meshgrid(grid, grid))
+    _, first, last, _ = move_effects.move_at.py_func(kind, n, one, other, 0.5)
+    counts = Counter(zip(first.tolist(), last.tolist(), strict=True))
+    spans = itertools.combinations(range(n), 2)
+    assert counts.keys() == {(a, b) for a, b in spans if b - a >= (1, 2, 3, 3)[kind]}
+    assert len(set(counts.values())) == 1
+
+
+@pytest.mark.parametrize(
+    ("move", "moved"),
+    [
+        ((SWAP, 1, 4, 1), "aecdbf"),
+        ((INSERTION, 1, 4, 1), "acdebf"),
+        ((INSERTION, 1, 4, 3), "aebcdf"),
+        ((REVERSAL, 1, 4, 1), "aedcbf"),
+        ((BLOCK, 1, 4, 2), "adebcf"),
+    ],
+)
+def test_moves_by_hand(move, moved):
+    row = np.empty(6, np.uint16)
+    move_effects.apply_move(move, np.arange(6, dtype=np.uint16), row)
+    assert "".join("abcdef"[item] for item in row) == moved
 
 
 @pytest.mark.parametrize("family", FAMILIES)

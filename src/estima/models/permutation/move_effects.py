@@ -8,7 +8,8 @@ or an item before another) and predicts the weights gained minus the weights los
 import numpy as np
 
 from estima._core.kernel import kernel
-from estima._core.random import random_below, random_unit
+from estima._core.machine import copy_into
+from estima._core.random import random_unit
 
 MOVES = ("swap", "insertion", "reversal", "block move")
 SWAP, INSERTION, REVERSAL, BLOCK = range(4)
@@ -18,40 +19,44 @@ POSITION, ADJACENCY, SUCCESSION, ORDER = range(4)
 Move = tuple[int, int, int, int]
 
 
-@kernel
-def draw_move(kind: int, n: int, random: np.ndarray, lane: int) -> Move:
-    """Spans too short for a kind to differ from a swap are left to swaps."""
-    shortest = (1, 2, 3, 3)[kind]
-    if shortest >= n:
-        kind, shortest = SWAP, 1
-    first = last = 0
-    while abs(last - first) < shortest:
-        first, last = random_below(random, lane, n), random_below(random, lane, n)
-    span, shift = abs(last - first), 1
-    if kind == BLOCK:  # mostly a short block
-        unit = random_unit(random, lane)
-        shift = 2 + int(unit * unit * unit * (span - 2))  # `**` takes long to compile
-    if first > last:
-        first, last, shift = last, first, span + 1 - shift
-    return kind, first, last, shift
+@kernel(forceinline=True)
+def move_at(kind: int, n: int, one: float, other: float, length: float) -> Move:
+    """The move that three uniform numbers stand for.
+
+    Spans too short for a kind to differ from a swap are left to swaps. This and `source` have no
+    branches, so their `py_func` also takes arrays.
+    """
+    kind = kind * (np.minimum(kind, REVERSAL) + 1 < n)
+    gap = np.minimum(kind, REVERSAL)  # the fewest places between the ends
+    start, end = np.int64(one * (n - gap)), np.int64(other * (n - gap - 1))
+    end += end >= start
+    first, last = np.minimum(start, end), np.maximum(start, end) + gap
+    # Mostly a short block. `**` takes long to compile.
+    shift = 1 + (kind == BLOCK) * (1 + np.int64(length * length * length * (last - first - 2)))
+    return kind, first, last, shift + (start > end) * (last - first + 1 - 2 * shift)
 
 
 @kernel(forceinline=True)
 def source(move: Move, place: int) -> int:
     """Where the item that the move brings to `place` comes from."""
     kind, first, last, shift = move
-    if place < first or place > last:
-        return place
-    if kind == REVERSAL or (kind == SWAP and (place == first or place == last)):  # noqa: SIM109
-        return first + last - place
-    if kind == SWAP:
-        return place
-    return place + shift if place + shift <= last else place + shift - (last - first + 1)
+    mirrored = (kind == REVERSAL) | (kind == SWAP) & ((place == first) | (place == last))
+    rotated = (kind == INSERTION) | (kind == BLOCK)
+    step = mirrored * (first + last - 2 * place)
+    step += rotated * (shift - (place + shift > last) * (last - first + 1))
+    return place + ((first <= place) & (place <= last)) * step
+
+
+@kernel
+def draw_move(kind: int, n: int, random: np.ndarray, lane: int) -> Move:
+    one, other = random_unit(random, lane), random_unit(random, lane)
+    return move_at(kind, n, one, other, random_unit(random, lane))
 
 
 @kernel
 def apply_move(move: Move, row: np.ndarray, moved: np.ndarray) -> None:
-    for place in range(len(row)):
+    copy_into(moved, row)
+    for place in range(move[1], move[2] + 1):
         moved[place] = row[source(move, place)]
 
 
