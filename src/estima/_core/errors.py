@@ -5,6 +5,9 @@ import numbers
 
 import numpy as np
 
+MOST_QUOTED = 60
+"""Letters of a file that a message repeats: enough to find the place, and less than a line."""
+
 
 class EstimaError(Exception):
     """Base of every error whose message is meant for the user."""

@@ -5,6 +5,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
+MOST_SUMMARY_NUMBERS = 10_000
+"""A run's history keeps no more of a model's `summary()`."""
+
 
 class Model(Protocol):
     """A distribution over rows. `summary()` is optional: an array for the run's history."""

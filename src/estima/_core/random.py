@@ -39,3 +39,8 @@ def random_unit(states: np.ndarray, lane: int) -> float:
 def random_below(states: np.ndarray, lane: int, limit: int) -> int:
     """Uniform on 0 .. limit - 1."""
     return int(random_unit(states, lane) * limit)
+
+
+def early_places(length: int, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Random places in a ranking, half of them in its first sixteenth."""
+    return (length * rng.random(count) ** 4).astype(np.intp)

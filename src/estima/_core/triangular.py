@@ -6,6 +6,9 @@ import numpy as np
 
 from estima._core.kernel import kernel
 
+LEAST_PIVOT = 1e-15
+"""What is left of a variance below this share of it is rounding."""
+
 
 @kernel(forceinline=True)
 def _dot(first: np.ndarray, second: np.ndarray, count: int) -> float:
@@ -34,7 +37,7 @@ def cholesky(matrix: np.ndarray, factor: np.ndarray) -> bool:
             rest = matrix[i, j] - _dot(factor[i], factor[j], j)
             if j < i:
                 factor[i, j] = rest / factor[j, j]
-            elif rest > 1e-15 * abs(matrix[i, i]):
+            elif rest > LEAST_PIVOT * abs(matrix[i, i]):
                 factor[i, i] = math.sqrt(rest)
             else:
                 for k in range(i):

@@ -28,6 +28,8 @@ LEAST_GAIN = 1e-3
 """And while it promises this share of the error."""
 PLACE, START, STEP, SPARE = range(MOST_CONSTANTS, MOST_CONSTANTS + 4)
 """Lines of `Bench.scratch`, after those that hold a triangle."""
+DAMPING_FACTOR = 10
+"""Marquardt's. After a second failure the damping rises faster, since attempts are few."""
 
 
 @kernel
@@ -56,9 +58,9 @@ def tune(
             if attempt == ATTEMPTS:
                 return moved
             if moved.price < math.inf and error_of(bench, moved) < error:
-                fit, damping = moved, damping / 10
+                fit, damping = moved, damping / DAMPING_FACTOR
                 break
-            damping = max(10 * damping, 100 * damping * attempt)
+            damping = max(DAMPING_FACTOR * damping, DAMPING_FACTOR**2 * damping * attempt)
     return fit
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from estima._core.errors import SettingError
+from estima._core.floats import EXACT_LIMIT
 from estima._core.random import Seed
 
-EXACT_TOTAL = 2**53
 # Below this, multiplying by a power of ten cannot round to the wrong whole number.
 _SCALED_TOTAL = 2**50
 
@@ -44,10 +44,10 @@ def whole_units(name: str, values: np.ndarray) -> tuple[np.ndarray, float]:
     """
     with np.errstate(over="ignore"):
         total = np.abs(values).sum()
-    if total >= EXACT_TOTAL:
+    if total >= EXACT_LIMIT:
         raise SettingError(
             f"the {name} add up to {total:.4g}, but sums are exact only below "
-            f"2**53 = {EXACT_TOTAL:,}; use a larger unit"
+            f"2**53 = {EXACT_LIMIT:,.0f}; use a larger unit"
         )
     for places in range(309):
         scale = float(10**places)
@@ -82,8 +82,8 @@ def square_array(name: str, values: Any) -> np.ndarray:
 
 
 def check_exact(name: str, largest: float) -> None:
-    if largest >= EXACT_TOTAL:
+    if largest >= EXACT_LIMIT:
         raise SettingError(
             f"{name} could reach {largest:.4g}, but sums are exact only below "
-            f"2**53 = {EXACT_TOTAL:,}; use a larger unit"
+            f"2**53 = {EXACT_LIMIT:,.0f}; use a larger unit"
         )

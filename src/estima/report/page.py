@@ -24,6 +24,8 @@ MOST_FRONT_POINTS = 20
 MOST_DRAWN_OBJECTIVES = 4
 MOST_RANKED, BEST_TRIALS, TRIAL_COLUMNS = 12, 10, 6
 """Variables in the list of what matters; and the rows and variables of the table of trials."""
+CELL_LETTERS, NAME_LETTERS, LONG_TEXT = 30, 60, 200
+"""What fits a cell of the table of trials, half a line, and two lines."""
 
 
 def render(path: str | os.PathLike) -> str:
@@ -44,7 +46,7 @@ def render(path: str | os.PathLike) -> str:
     template = resources.files("estima.report").joinpath("page.html").read_text("utf-8")
     noisy = bool(facts.get("noisy") or facts.get("state", {}).get("noisy"))
     return environment.from_string(template).render(
-        name=label(Path(path).name, 200),
+        name=label(Path(path).name, LONG_TEXT),
         result=result,
         value=_value(result, noisy),
         gain=_gain(result),
@@ -92,7 +94,9 @@ def _gain(result: Result) -> str:
 def _answer(result: Result, wording: Wording) -> list[tuple[str, str]]:
     texts = {} if result.x is None else wording.texts(result.x)
     shown = list(texts.items())[:MOST_NAMES]
-    rows = [(label(name, 80), label(text, MOST_LETTERS // len(shown))) for name, text in shown]
+    rows = [
+        (label(name, NAME_LETTERS), label(text, MOST_LETTERS // len(shown))) for name, text in shown
+    ]
     rest = len(texts) - len(shown)
     return rows + [("…", f"and {rest:,} more, which estima.load gives")] * bool(rest)
 
@@ -105,7 +109,8 @@ def _section(result: Result, which: int, explanation: Any) -> dict[str, Any]:
     return {
         "suffix": "" if result.front is None else f": objective {which}",
         "ranked": [
-            (label(name, 60), explanation.importance[name]) for name in strongest[:MOST_RANKED]
+            (label(name, NAME_LETTERS), explanation.importance[name])
+            for name in strongest[:MOST_RANKED]
         ],
         "more": max(0, len(strongest) - MOST_RANKED),
         "findings": {
@@ -129,7 +134,7 @@ def _best_trials(result: Result, which: int, explanation: Explanation) -> list[l
     names = [name for name in explanation.importance if name not in free]
     if len(names) > TRIAL_COLUMNS:
         names = [name for name in names if varied[places[name]]][:TRIAL_COLUMNS]
-    lines = [["Trial", "Value", *(label(name, 30) for name in names)]]
+    lines = [["Trial", "Value", *(label(name, CELL_LETTERS) for name in names)]]
     for place in order:
         cells = variables.values(table.rows[place])
         active = variables.space.active(table.rows[place])
@@ -139,7 +144,7 @@ def _best_trials(result: Result, which: int, explanation: Explanation) -> list[l
 
 
 def _cell(value: Any) -> str:
-    return f"{value:.5g}" if isinstance(value, float) else label(value, 30)
+    return f"{value:.5g}" if isinstance(value, float) else label(value, CELL_LETTERS)
 
 
 def _constraints(result: Result) -> list[tuple[str, str]]:
@@ -165,7 +170,7 @@ def _front(result: Result, wording: Wording) -> list[tuple[list[str], str]]:
         point = "; ".join(
             f"{name} = {text}" for name, text in wording.texts(front.x[place]).items()
         )
-        rows.append(([f"{value:.6g}" for value in front.fun[place]], label(point, 160)))
+        rows.append(([f"{value:.6g}" for value in front.fun[place]], label(point, LONG_TEXT)))
     return rows
 
 
@@ -175,7 +180,7 @@ def _run(result: Result, facts: dict[str, Any]) -> dict[str, str]:
         "Without a usable value": f"{result.failures:,}",
         "Sense": "Maximise" if result.maximize else "Minimise",
         "Variables": f"{result.space.width:,}",
-        "Algorithm": label(facts.get("algorithm") or "The default", 400),
+        "Algorithm": label(facts.get("algorithm") or "The default", 2 * LONG_TEXT),
     }
     if (state := facts.get("state", {})).get("workers", 0) > 1:
         rows["Workers"] = (

@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from estima._core.protocols import MOST_SUMMARY_NUMBERS
+
 MOST_SNAPSHOTS = 128
-MOST_SUMMARY_NUMBERS = 10_000
 
 
 class Snapshot(NamedTuple):

@@ -11,8 +11,6 @@ import numpy as np
 
 from estima._core.errors import ObjectiveError
 
-EXACT_LIMIT = 2.0**53
-"""Up to here, a float holds every integer."""
 MOST_OBJECTIVES = 16
 PLAIN_TYPES = frozenset({float, int, bool, np.float64, np.int64, np.uint64})
 """Types that need no check while their magnitude is below `EXACT_LIMIT`."""

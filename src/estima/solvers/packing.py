@@ -8,7 +8,10 @@ import numpy as np
 from estima._core.kernel import kernel
 from estima.models.structure import Link, strongest_first
 
-PRICE_STEPS = 400
+PRICE_STEPS, STEP_DECAY = 400, 0.98
+"""The last step is a three-thousandth of the first."""
+LEAST_DIVISOR = 1e-200
+"""Any profit over it still fits a float."""
 
 
 class Packing(NamedTuple):
@@ -33,7 +36,7 @@ class Packing(NamedTuple):
 
     def ratios(self, prices: np.ndarray) -> np.ndarray:
         """Profit per surrogate weight: the item's weights at these prices."""
-        return self.profits / np.maximum(self.weights @ prices, 1e-200)
+        return self.profits / np.maximum(self.weights @ prices, LEAST_DIVISOR)
 
     def find_prices(self) -> Generator[int, None, np.ndarray]:
         """Lagrange multipliers with a low bound on the profit, by subgradient steps."""
@@ -50,8 +53,8 @@ class Packing(NamedTuple):
                 best, lowest = values, bound
             slope = (gains > 0) @ shares - self.capacities / scales
             slope[(values == 0) & (slope < 0)] = 0
-            values = np.maximum(values + step * slope / (np.linalg.norm(slope) + 1e-200), 0)
-            step *= 0.98
+            values = np.maximum(values + step * slope / (np.linalg.norm(slope) + LEAST_DIVISOR), 0)
+            step *= STEP_DECAY
             yield 25_000 + 3 * shares.size
         return self._rescaled(best / scales)
 

@@ -14,6 +14,10 @@ MOST_STEPS_KEPT = 2**25
 FIRST_POPULATION = 32
 MOST_POPULATION_NUMBERS = 2**22
 IDLE_GENERATIONS = 30
+BOUND_ROUNDING = 1e-12
+"""A bound may be off by this share of the sums that it comes from."""
+JITTER = 0.05
+"""Of the items' ratios, since one fixed order of repair would put some packings out of reach."""
 
 
 class PackingSolver(Solver):
@@ -53,7 +57,7 @@ class PackingSolver(Solver):
         gains = profits - weights @ prices
         favoured = (gains > 0).astype(np.uint8)
         self._repair(favoured[None].copy(), self._ratios)
-        rounding = 1e-12 * float(profits.sum() + weights.sum(axis=0) @ prices)
+        rounding = BOUND_ROUNDING * float(profits.sum() + weights.sum(axis=0) @ prices)
         order = np.argsort(np.abs(gains), kind="stable")
         totals, rooms = np.array([favoured @ profits]), (capacities - favoured @ weights)[None]
         steps: list[tuple[int, np.ndarray, int]] = []
@@ -92,8 +96,7 @@ class PackingSolver(Solver):
             rows, profits = np.empty((0, width), np.uint8), np.empty(0, np.int64)
             while idle < IDLE_GENERATIONS:
                 new = model.sample(size, self._rng)
-                # One fixed order of repair would put some packings out of reach.
-                found = self._repair(new, self._ratios * self._rng.lognormal(0, 0.05, width))
+                found = self._repair(new, self._ratios * self._rng.lognormal(0, JITTER, width))
                 idle = 0 if found.max() > profits.max(initial=0) else idle + 1
                 profits, firsts = np.unique(np.append(profits, found), return_index=True)
                 kept = max(size // 2, 1)

@@ -12,6 +12,14 @@ from estima.solvers.order_solver import STRETCH, OrderSolver
 from estima.solvers.tour_moves import SHORTEST, Tour, iterate
 
 NEIGHBOURS = 10
+GAUGED_CITIES = 200
+"""Enough for a median of how the distances to neighbours differ."""
+HEAT_DOUBLINGS = (-3, 1)
+"""Each cooling starts between an eighth of that median and twice it, since no one heat fits all."""
+COOLING_GROWTH = 1.2
+"""Each cooling is so much longer than the last, so that any time limit sees some of them end."""
+LEAST_GAIN = 1e-14
+"""A smaller share of the largest number in the table is rounding, and could go round in circles."""
 
 
 class TourSolver(OrderSolver):
@@ -38,10 +46,10 @@ class TourSolver(OrderSolver):
             [
                 distance(table, rule, near[city, -1], city)
                 - distance(table, rule, near[city, 0], city)
-                for city in self._rng.permutation(n)[:200]
+                for city in self._rng.permutation(n)[:GAUGED_CITIES]
             ]
         )
-        least = 1e-14 * float(np.abs(table).max())
+        least = LEAST_GAIN * float(np.abs(table).max())
         stretches, heat = 5 + n // 10, 0.0
         while True:
             for temperature in np.linspace(heat, 0, stretches):
@@ -52,8 +60,8 @@ class TourSolver(OrderSolver):
                 # A large tour's first descent takes many stretches, and `best` waits for its end.
                 self.offer(tour.best if tour.lengths[SHORTEST] < before else tour.trip())
                 yield STRETCH + 20 * n
-            stretches = min(math.ceil(1.2 * stretches), 5 * n)
-            heat = spread * 2 ** self._rng.uniform(-3, 1)
+            stretches = min(math.ceil(COOLING_GROWTH * stretches), 5 * n)
+            heat = spread * 2 ** self._rng.uniform(*HEAT_DOUBLINGS)
 
 
 def nearest(distances: Distances, count: int) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from estima._core.errors import SettingError
+from estima._core.floats import TINY
 from estima._core.kernel import kernel
 from estima.spaces.base import Space
 
@@ -94,7 +95,7 @@ class Box(Space):
         integer, steps = self.whole & ~self.coded, np.zeros(self.width)
         start, stop = self._table[:2, integer]
         logarithm = (start + sample[integer].clip(0, 1) * (stop - start)) * self.log[integer]
-        steps[integer] = np.exp(-logarithm) / np.maximum(stop - start, 1e-300)
+        steps[integer] = np.exp(-logarithm) / np.maximum(stop - start, TINY)
         return steps
 
     def to_model(self, rows: np.ndarray) -> np.ndarray:

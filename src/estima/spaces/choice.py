@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from estima._core.errors import SettingError
+from estima._core.floats import EXACT_LIMIT
 from estima.spaces.arrangements import Permutation, Subset
 from estima.spaces.base import Space
 from estima.spaces.box import Box
@@ -40,7 +41,7 @@ class Choice(Named):
             self._owners[span] = code
         self._resting = resting_row(self)
         size = sum(float(part.size) if part else 1.0 for part, _ in self.branches)
-        self.size = size if size < 2.0**53 else math.inf
+        self.size = size if size < EXACT_LIMIT else math.inf
 
     def __repr__(self) -> str:
         pairs = zip(self.selector.choices, self.branches, strict=True)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from estima._core.floats import EXACT_LIMIT
 from estima._core.rounding import last_digit
 
 SLACK = 1e-6
 """Of a step: what division, or single precision, may have added to a value on the grid."""
 MOST_DECIMALS = 15
-MOST_STEPS = 2.0**53
 
 
 class Grid:
@@ -22,7 +22,7 @@ class Grid:
         """As a person would write them: 0.35, where the sum is 0.35000000000000003."""
         numbers = self.low + cells * self.step
         if self._decimals <= MOST_DECIMALS:
-            exact = np.abs(numbers) * 10.0**self._decimals < MOST_STEPS
+            exact = np.abs(numbers) * 10.0**self._decimals < EXACT_LIMIT
             on_grid = exact & (cells == np.rint(cells))
             numbers = np.where(on_grid, np.round(numbers * exact, self._decimals), numbers)
         return np.where(cells == self.last, np.minimum(numbers, self.high), numbers) + 0.0

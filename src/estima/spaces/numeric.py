@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from estima._core.errors import SettingError
+from estima._core.floats import EXACT_LIMIT
 from estima.spaces.base import Count, counted
 from estima.spaces.box import MOST_NUMBERS, Box
-from estima.spaces.grid import MOST_STEPS, Grid
+from estima.spaces.grid import Grid
 
 
 class _Numbers(Box):
@@ -82,7 +83,7 @@ class _Numbers(Box):
                 step != np.floor(step)
             )
             faults["the step is too small for the range"] = (
-                high / MOST_STEPS - low / MOST_STEPS > step
+                high / EXACT_LIMIT - low / EXACT_LIMIT > step
             )
         for cause, wrong in faults.items():
             if wrong.any():
@@ -147,7 +148,7 @@ class _Numbers(Box):
 
 def _inwards(bounds: np.ndarray, exact: np.ndarray, direction: int) -> np.ndarray:
     """Past 2**53, a bound may have been rounded to a float outside the range."""
-    for index in np.flatnonzero(np.abs(bounds) >= 2.0**53):
+    for index in np.flatnonzero(np.abs(bounds) >= EXACT_LIMIT):
         if (int(bounds[index]) - int(exact[index])) * direction < 0 or bounds[index] == 2.0**63:
             bounds[index] = np.nextafter(bounds[index], direction * math.inf)
     return bounds

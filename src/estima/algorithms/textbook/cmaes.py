@@ -16,11 +16,13 @@ from estima.sweeps.batch import Batch
 
 MOST_CELLS = 2**25
 """The most values in one generation: population × variables."""
+MOST_GROWTH = 2**9
+"""Nine doublings of the population, as in Hansen's BIPOP-CMA-ES."""
 
 
 def largest_population(first: int, width: int) -> int:
     """Where restarts stop growing."""
-    return min(512 * first, MOST_CELLS // width)
+    return min(MOST_GROWTH * first, MOST_CELLS // width)
 
 
 @dataclass(frozen=True)

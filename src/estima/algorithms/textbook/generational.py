@@ -22,6 +22,8 @@ from estima.sweeps.batch import Batch
 MOST_POPULATION = 10_000_000
 MOST_CELLS = 2**31
 """The most values in one generation: population × variables."""
+LEAST_POPULATION, DEFAULT_CELLS = 30, 2**27
+"""A default population has so many rows, unless they hold more values than this: 134 MB of bits."""
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,8 @@ class Generational(Algorithm, listed=False):
         choices = space.width * max(
             1, int(space.cardinalities.max()) - 1 if space.dtype.kind == "u" else 1
         )
-        wanted = max(30, math.ceil(2 * math.sqrt(choices) * math.log(choices)))
-        return min(wanted, max(4, 2**27 // space.width))
+        wanted = max(LEAST_POPULATION, math.ceil(2 * math.sqrt(choices) * math.log(choices)))
+        return min(wanted, max(4, DEFAULT_CELLS // space.width))
 
     def default_selected(self, population: int) -> int:
         return max(1, population // 2)

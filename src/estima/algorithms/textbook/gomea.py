@@ -23,7 +23,8 @@ from estima.sweeps.order_mix import OrderMix
 MOST_CELLS = 2**25
 """The most values in a population; mixing needs about 20 bytes for each."""
 PATIENCE = 3
-TEXTBOOK_POPULATION = 100
+FIRST_POPULATION, TEXTBOOK_POPULATION = 16, 100
+"""Restarts double the first, so it costs little where it is too small."""
 
 
 @dataclass(frozen=True)
@@ -50,14 +51,19 @@ class GOMEA(Algorithm, PlainRule):
         if space.kind == "permutation":
             order_space(space.width)
         whole_number(
-            f"the population for {space}", self.population or 16, 2, MOST_CELLS // space.width
+            f"the population for {space}",
+            self.population or FIRST_POPULATION,
+            2,
+            MOST_CELLS // space.width,
         )
 
     def search(self, context: Context) -> Iterator[Sweep]:
         if self.population:
             return self.evolve(context, self.population)
         return growing(
-            lambda size: self.evolve(context, size), 16, MOST_CELLS // context.space.width
+            lambda size: self.evolve(context, size),
+            FIRST_POPULATION,
+            MOST_CELLS // context.space.width,
         )
 
     def new_tree(self, space: Space) -> LinkageTree:

@@ -14,6 +14,7 @@ from estima.algorithms.restarts import Patience, growing
 from estima.algorithms.textbook.generational import MOST_POPULATION, Generational
 from estima.algorithms.textbook.replacement import ReplaceWorst
 from estima.models.real.fitted_normals import (
+    LEAST_STALL,
     MOST_CORRELATED,
     MOST_INDEPENDENT,
     FullNormal,
@@ -28,6 +29,8 @@ from estima.sweeps.batch import Batch
 
 MOST_REAL_CELLS = 2**25
 """The most values in one generation: population × variables."""
+SELECTED_SHARE = 0.3
+"""Widening outgrows a slope only if clearly fewer than half are selected."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,7 @@ class Continuous(Generational, listed=False):
             flag(name, getattr(self, name))
 
     def default_selected(self, population: int) -> int:
-        # Widening outgrows a slope only if clearly fewer than half are selected.
-        return min(population, max(2, int(0.3 * population)))
+        return min(population, max(2, int(SELECTED_SHARE * population)))
 
     def population_for(self, space: Space) -> int:
         default = min(self.default_population(space), MOST_REAL_CELLS // space.width)
@@ -74,7 +76,7 @@ class Continuous(Generational, listed=False):
         return np.where((values > 1) & (not self.textbook), steps / np.maximum(values, 1), 0)
 
     def patience(self, space: Space) -> Patience | None:
-        return None if self.textbook else Patience(25 + space.width)
+        return None if self.textbook else Patience(LEAST_STALL + space.width)
 
     def search(self, context: Context) -> Iterator[Sweep]:
         first = self.population_for(context.space)
@@ -185,7 +187,7 @@ class AMaLGaM(Continuous):
     most_variables = MOST_CORRELATED
 
     def default_population(self, space: Space) -> int:
-        return int(17 + 3 * space.width**1.5)
+        return int(17 + 3 * space.width**1.5)  # the authors' guideline, like the share below
 
     def default_selected(self, population: int) -> int:
         return max(1, int(0.35 * population))

@@ -22,8 +22,10 @@ from estima.sweeps.mix import Mix
 MOST_LEVEL_ROWS = 4_096
 MOST_LEVEL_CELLS = 2**24
 """A level past either limit forgets its oldest rows, so memory stays flat."""
-
-
+FEWEST_ROWS = 16
+"""A level keeps so many however wide they are, and a young one learns from so many."""
+REFIT_PART = 12
+"""Fitting is most of our time, so it waits until a twelfth of the level is new."""
 YOUNG_ROWS = 56
 CHANCE_LINK = 6
 """Among m rows, chance alone gives links of a strength up to about this over m."""
@@ -46,17 +48,18 @@ class Level:
         if (key := row.tobytes()) not in self.costs:
             self.costs[key] = cost
             self._unlearned += 1
-            if len(self.costs) > min(MOST_LEVEL_ROWS, max(16, MOST_LEVEL_CELLS // len(row))):
+            if len(self.costs) > min(
+                MOST_LEVEL_ROWS, max(FEWEST_ROWS, MOST_LEVEL_CELLS // len(row))
+            ):
                 del self.costs[next(iter(self.costs))]
 
     def mix(self, rows: np.ndarray, costs: np.ndarray, rng: np.random.Generator) -> Mix:
         count = len(self.costs)
         young = self.wary and count < YOUNG_ROWS
-        # Fitting is most of our time, so it waits until the level has grown by a twelfth.
-        if self.tree is None or 12 * self._unlearned > count:
+        if self.tree is None or REFIT_PART * self._unlearned > count:
             ranked = bytearray().join(sorted(self.costs, key=self.costs.__getitem__))
             members = np.frombuffer(ranked, rows.dtype).reshape(count, -1)
-            teachers = members[: max(16, count // 2)] if young else members
+            teachers = members[: max(FEWEST_ROWS, count // 2)] if young else members
             self.tree = LinkageTree(self.conditional and not young).fit(teachers, rng)
             self.tree.rows, self._unlearned = members, 0
             if young:

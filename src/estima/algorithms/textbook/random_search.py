@@ -12,6 +12,9 @@ from estima.run.context import Context
 from estima.spaces import Space
 from estima.sweeps.batch import Batch
 
+MOST_ROWS, MOST_CELLS = 256, 2**20
+"""In one sweep: enough to spread its fixed cost, in little memory."""
+
 
 @dataclass(frozen=True)
 class Uniform:
@@ -29,7 +32,7 @@ class RandomSearch(Algorithm):
 
     def search(self, context: Context) -> Iterator[Sweep]:
         context.model = Uniform(context.space)
-        count = max(context.lanes, min(256, 2**20 // context.space.width))
+        count = max(context.lanes, min(MOST_ROWS, MOST_CELLS // context.space.width))
         while True:
             context.inbox.clear()
             yield Batch.of(context.space.sample(count, context.rng))

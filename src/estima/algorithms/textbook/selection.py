@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from estima._core.errors import real_number, whole_number
+from estima._core.floats import TINY
 
 
 @dataclass(frozen=True)
@@ -49,5 +50,5 @@ class Boltzmann:
         if np.isfinite(costs.min()) and (largest := np.abs(costs[finite]).max()) > 0:
             scaled = costs[finite] / largest  # squares of large costs would overflow
             spread = scaled.std() if self.temperature is None else self.temperature / largest
-            weights[finite] = np.exp((scaled.min() - scaled) / max(spread, 1e-300))
+            weights[finite] = np.exp((scaled.min() - scaled) / max(spread, TINY))
         return rng.choice(len(costs), count, p=weights / weights.sum())

@@ -22,6 +22,9 @@ from estima.files.instances.opening import extension, lines_of
 from estima.files.instances.scanner import Scanner
 from estima.problems.instance import Instance
 
+LONGEST_HEADING = 1_000
+"""A longer line holds data, and is not searched for the name of a kind of problem."""
+
 
 class Format(NamedTuple):
     reader: Callable[[Scanner], Iterator[Instance]]
@@ -89,7 +92,7 @@ def read(
 def _refuse_other_kinds(path: Path, head: list[str]) -> None:
     for number, line in enumerate(head, 1):
         for pattern, kind in OTHER_KINDS.items():
-            if len(line) < 1_000 and re.fullmatch(pattern, line.strip(), re.IGNORECASE):
+            if len(line) < LONGEST_HEADING and re.fullmatch(pattern, line.strip(), re.IGNORECASE):
                 raise FileFormatError(
                     f"{path}:{number}: this kind of problem, {kind}, is not supported"
                 )

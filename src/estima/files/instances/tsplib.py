@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from estima._core.errors import MOST_QUOTED
 from estima.files.instances.scanner import Scanner
 from estima.problems.instance import Instance
 from estima.problems.travelling_salesman import TravellingSalesman
@@ -46,9 +47,8 @@ def read_tsplib(scanner: Scanner) -> Iterator[TravellingSalesman]:
         else:
             if key in CHOICES and value not in CHOICES[key]:
                 known = ", ".join(CHOICES[key]).upper()
-                raise scanner.error(
-                    f"{key.upper()} {value[:30].upper()!r} is not supported; Estima reads {known}"
-                )
+                found = f"{key.upper()} {value[:MOST_QUOTED].upper()!r}"
+                raise scanner.error(f"{found} is not supported; Estima reads {known}")
             if key in CHOICES or key == "dimension":
                 header[key] = value
             if key == "dimension":
@@ -71,7 +71,7 @@ def tour_text(problem: Instance, x: np.ndarray) -> str:
 
 def _section(scanner: Scanner, name: str, header: dict[str, str]) -> TravellingSalesman | None:
     if name not in ("node_coord_section", "edge_weight_section", "display_data_section"):
-        raise scanner.error(f"{name[:30].upper()} is not supported")
+        raise scanner.error(f"{name[:MOST_QUOTED].upper()} is not supported")
     for key in ("dimension", "edge_weight_type"):
         if key not in header:
             raise scanner.error(f"expected {key.upper()} before {name.upper()}")

@@ -7,7 +7,7 @@ import statistics
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from estima._core.errors import FileFormatError
+from estima._core.errors import MOST_QUOTED, FileFormatError
 from estima.files.tables.numerals import marks
 from estima.files.tables.table import tidy
 
@@ -109,7 +109,7 @@ def layout_of(source: str, head: list[str], wanted: Sequence[str]) -> Layout:
     advice = "put one name above each column" + ", in quotes if it has a space" * (separator == " ")
     raise FileFormatError(
         f"{source}:{line}: expected the names of {widths[separator]} columns, found "
-        f"{separator.join(cells)[:60]!r}; {advice}"
+        f"{separator.join(cells)[:MOST_QUOTED]!r}; {advice}"
     )
 
 

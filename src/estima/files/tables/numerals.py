@@ -7,7 +7,8 @@ import re
 import numpy as np
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-")
-FEW_CELLS = 256
+FEW_CELLS, PARTS = 256, 16
+"""A longer column that NumPy refuses is tried in parts, so that one gap does not slow it all."""
 TRUTH = {"true": 1.0, "false": 0.0}
 
 
@@ -42,6 +43,6 @@ def numbers(cells: np.ndarray, mark: str) -> np.ndarray:
     if not any((np.strings.find(cells, sign) >= 0).any() for sign in foreign):
         with contextlib.suppress(ValueError), np.errstate(over="ignore"):
             return (cells if mark == "." else np.strings.replace(cells, ",", ".")).astype(float)
-    if len(cells) > FEW_CELLS:  # so that one gap does not slow the whole column
-        return np.concatenate([numbers(part, mark) for part in np.array_split(cells, 16)])
+    if len(cells) > FEW_CELLS:
+        return np.concatenate([numbers(part, mark) for part in np.array_split(cells, PARTS)])
     return np.array([number(cell, mark) for cell in cells.tolist()])

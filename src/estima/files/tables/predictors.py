@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from estima._core.errors import EstimaError, FileFormatError
+from estima._core.errors import MOST_QUOTED, EstimaError, FileFormatError
 from estima.files.tables.numerals import MISSING, marks, number, numbers
 from estima.files.tables.table import MARK_NAMES, TEXT, Table, tidy
 
@@ -19,6 +19,8 @@ WORDS = ("none", "-")
 """Among text, these are values and no gaps."""
 LEAST_FILLED = 0.5
 """An input with more gaps than that would cost too many rows."""
+NEARLY_ALL = 0.9
+"""A unit that stands in this share of a column's cells is the column's."""
 ROWS_TO_LOOK_AT, MOST_SHOWN = 2_000, 3
 _DATE = re.compile(r"\d{1,4}([-/.])(\d\d?|[a-z]{3})\1\d{1,4}\b.*|\d\d?:\d\d.*|\d{4}-\d\d")
 _AMOUNT = re.compile(
@@ -139,7 +141,8 @@ class Reader:
             return self._pass_over(name, "it holds dates or times")
         if len(levels) > min(MOST_LEVELS, len(cells) // ROWS_A_LEVEL):
             return self._pass_over(
-                name, f"it holds {len(levels):,} different texts, such as {levels[0][:30]!r}"
+                name,
+                f"it holds {len(levels):,} different texts, such as {levels[0][:MOST_QUOTED]!r}",
             )
         if len(levels) < 2:
             return self._pass_over(name, "it has only one value")
@@ -182,19 +185,18 @@ class Reader:
     def _fault(self, name: str, cells: np.ndarray, bad: np.ndarray) -> str:
         cell, mark = cells[bad[0]], self._mark or "."
         where = f"{self.table.source}:{self.table.lines[bad[0]]}"
-        found = f"{where}: column {name!r} holds {cell[:40]!r}"
+        found = f"{where}: column {name!r} holds {cell[:MOST_QUOTED]!r}"
         if len(bad) > 1:
             others = [*dict.fromkeys(cells[bad[1:]].tolist())][:MOST_SHOWN]
-            found += (
-                f" (and {len(bad) - 1:,} more: {', '.join(repr(each[:20]) for each in others)})"
-            )
+            quoted = ", ".join(repr(each[:MOST_QUOTED]) for each in others)
+            found += f" (and {len(bad) - 1:,} more: {quoted})"
         if mark in marks(cell):
             return f"{found}, which is too large; use a larger unit"
         if marks(cell):
             return f"{found}, but the decimal mark is a {MARK_NAMES[mark]}; use one mark throughout"
         if 2 * len(bad) > len(cells):
             return f"{found}, and must hold numbers, or yes and no"
-        advice = f"correct it, or give --missing={cell[:40]!r} if it marks a gap"
+        advice = f"correct it, or give --missing={cell[:MOST_QUOTED]!r} if it marks a gap"
         return f"{found}, which is not a number; {advice}"
 
 
@@ -212,7 +214,7 @@ def _without_units(cells: np.ndarray) -> list[str]:
     matches = [_AMOUNT.fullmatch(cell) for cell in cells.tolist()]
     units = [match.group(2, 4) if match else None for match in matches]
     usual = max(set(units[:ROWS_TO_LOOK_AT]), key=units[:ROWS_TO_LOOK_AT].count, default=None)
-    if 10 * units.count(usual) < 9 * len(units):
+    if units.count(usual) < NEARLY_ALL * len(units):
         return cells.tolist()
     pairs = zip(cells.tolist(), matches, units, strict=True)
     return [match[1] + match[3] if match and unit == usual else cell for cell, match, unit in pairs]

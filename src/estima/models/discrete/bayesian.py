@@ -18,7 +18,8 @@ from estima.models.discrete.packed import (
     pack,
 )
 
-MOST_PARENTS = 12
+MOST_PARENTS, K2_PARENTS = 12, 5
+"""Tables grow twofold with each parent. K2 charges little for one, so it stops sooner."""
 MOST_CONTEXTS = 2**MOST_PARENTS
 
 
@@ -42,7 +43,7 @@ class BayesianNetwork(LearnedNetwork):
         if not isinstance(score, str) or score not in ("bic", "k2"):
             raise SettingError(f"score must be 'bic' or 'k2', not {score!r}")
         if max_parents is None:
-            max_parents = 5 if score == "k2" else MOST_PARENTS
+            max_parents = K2_PARENTS if score == "k2" else MOST_PARENTS
         self.score, self.total_score = score, math.nan
         self.max_parents = whole_number("max_parents", max_parents, 0, MOST_PARENTS)
 

@@ -8,9 +8,15 @@ from numpy.typing import ArrayLike
 
 from estima._core.errors import whole_number
 from estima._core.kernel import kernel
+from estima._core.protocols import MOST_SUMMARY_NUMBERS
 from estima._core.random import GOLDEN, Seed, lane_states, unit_at
 from estima.models.discrete.margins import margin_for
 from estima.spaces import Bits
+
+MOST_POPULATION = 2**31
+"""Half of it still fits the steps' 32 bits."""
+ROUNDING = 1e-9
+"""Keeps a whole number of steps from being rounded up."""
 
 
 class CompactVector:
@@ -21,10 +27,10 @@ class CompactVector:
 
     def __init__(self, n: int, population: int, margin: float | None = None) -> None:
         self._space = Bits(n)
-        self.population = whole_number("population", population, 2, 2**31)
+        self.population = whole_number("population", population, 2, MOST_POPULATION)
         self.margin = margin_for(margin, n)
-        self.limit = math.ceil((0.5 - self.margin) * self.population - 1e-9)
-        self.steps = np.zeros(n, np.int16 if self.limit < 2**15 else np.int32)
+        self.limit = math.ceil((0.5 - self.margin) * self.population - ROUNDING)
+        self.steps = np.zeros(n, np.int16 if self.limit <= np.iinfo(np.int16).max else np.int32)
 
     def __repr__(self) -> str:
         return f"CompactVector({np.array2string(self.summary(), precision=3)})"
@@ -50,7 +56,7 @@ class CompactVector:
         return rows
 
     def summary(self) -> np.ndarray:
-        return self._probabilities(self.steps[:10_000])  # the history keeps no more
+        return self._probabilities(self.steps[:MOST_SUMMARY_NUMBERS])
 
     def _probabilities(self, steps: np.ndarray) -> np.ndarray:
         return np.clip(0.5 + steps / self.population, self.margin, 1 - self.margin)

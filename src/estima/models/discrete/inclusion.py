@@ -11,6 +11,11 @@ from estima._core.random import Seed, lane_states, random_unit
 from estima.models.discrete.margins import margin_for
 from estima.spaces import Subset
 
+SUM_TOLERANCE = 1e-7
+"""The probabilities may miss their sum by so much, through rounding."""
+LEAST_DOUBT = 10 * SUM_TOLERANCE
+"""Less variance in all may be that rounding, which no subset could satisfy."""
+
 
 class Inclusion:
     """Sampford's design: `probabilities[i]` is exactly P(item i is chosen), and they sum to k.
@@ -52,7 +57,7 @@ class Inclusion:
         rng, chances = np.random.default_rng(rng), self._checked()
         rows = np.tile((chances > 0.5).astype(np.uint8), (count, 1))
         doubts = np.cumsum(chances * (1 - chances))
-        if doubts[-1] > 1e-6:  # less may be rounding error, which no subset could satisfy
+        if doubts[-1] > LEAST_DOUBT:
             _sample(chances, doubts, self._space.k, lane_states(rng, 1), rows)
         return rows
 
@@ -75,7 +80,7 @@ class Inclusion:
     def _checked(self) -> np.ndarray:
         chances, n, k = np.array(self.probabilities, float), self._space.width, self._space.k
         inside = chances.shape == (n,) and (np.abs(chances - 0.5) <= 0.5).all()
-        if not inside or abs(chances.sum() - k) > 1e-7:
+        if not inside or abs(chances.sum() - k) > SUM_TOLERANCE:
             raise SettingError(f"probabilities must be {n} numbers from 0 to 1 that sum to {k}")
         return chances
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from estima._core.random import Seed
+from estima._core.protocols import MOST_SUMMARY_NUMBERS
+from estima._core.random import Seed, early_places
 from estima.models.discrete.linkage_tree import LinkageTree
 from estima.models.structure import Link
 
@@ -37,7 +38,7 @@ class Landscape:
     def sample(self, count: int, rng: Seed = None) -> np.ndarray:
         """The best rows, the better ones more often, each with a few variables changed."""
         rng = np.random.default_rng(rng)
-        samples = self.rows[(len(self.rows) * rng.random(count) ** 4).astype(int)]
+        samples = self.rows[early_places(len(self.rows), count, rng)]
         for sample in samples:
             variables = rng.integers(len(sample), size=rng.geometric(0.5))
             counts = self.cardinalities[variables]
@@ -47,4 +48,4 @@ class Landscape:
 
     def summary(self) -> np.ndarray:
         """Each variable's mean code among the best rows: for bits, P(1)."""
-        return self.rows[:, :10_000].mean(axis=0)
+        return self.rows[:, :MOST_SUMMARY_NUMBERS].mean(axis=0)

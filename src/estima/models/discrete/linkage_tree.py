@@ -15,7 +15,12 @@ MOST_DENSE_VARIABLES = 2_000
 """Above this the tree is built by single linkage, which needs no table of all pairs."""
 CONDITION_SHARE = 0.8
 """A group depends on the outside variables that come this close to its strongest outside link."""
-PERFECT = 1 - 1e-6
+CONDITIONS_A_VARIABLE = 40
+"""Room for the conditions of all groups. It keeps their memory linear in the variables."""
+UNLINKED, PERFECT = 1e-9, 1 - 1e-6
+"""Strengths that differ from 0 and from 1 only by rounding."""
+LARGEST_SHOWN = 64
+"""Larger groups are unions of many others, and tell a reader nothing."""
 
 
 class LinkageTree:
@@ -57,7 +62,10 @@ class LinkageTree:
         self.variables[spans[:count, 0]] = variables
         found = np.empty(0, np.int64)
         if similarity is not None:
-            sums, found = np.empty((len(spans), count), np.float32), np.empty(40 * count, np.int64)
+            sums, found = (
+                np.empty((len(spans), count), np.float32),
+                np.empty(CONDITIONS_A_VARIABLE * count, np.int64),
+            )
             found = found[: _find_conditions(similarity, merges, sums, spans, found)]
         self.conditions = variables[found]
         self.spans, self.strengths = spans[useful], strengths[useful]
@@ -74,7 +82,7 @@ class LinkageTree:
         return strongest_first(
             Link(tuple(sorted(self.variables[start:stop].tolist())), float(strength))
             for (start, stop, *_), strength in zip(self.spans, self.strengths, strict=True)
-            if 2 <= stop - start <= 64 and strength > 1e-9
+            if 2 <= stop - start <= LARGEST_SHOWN and strength > UNLINKED
         )
 
     def sample(self, count: int, rng: Seed = None) -> np.ndarray:
@@ -210,7 +218,7 @@ def _find_conditions(
     count, used = len(similarity), 0
     for group in range(len(spans)):
         links, start, stop = sums[group], spans[group, 0], spans[group, 1]
-        strongest = 1e-9
+        strongest = UNLINKED
         for other in range(count):
             if group < count:
                 links[other] = similarity[group, other]

@@ -3,6 +3,7 @@
 import numpy as np
 
 from estima._core.errors import real_number
+from estima._core.floats import TINY
 
 
 def margin_for(margin: float | None, variables: int) -> float:
@@ -16,4 +17,4 @@ def lift_to_margin(table: np.ndarray, cardinalities: np.ndarray, margin: float) 
     floor = (np.arange(table.shape[1]) < counts) * margin / np.maximum(counts - 1, 1)
     excess = np.maximum(table - floor, 0)
     room = 1 - floor.sum(axis=1, keepdims=True)
-    return floor + excess * room / np.maximum(excess.sum(axis=1, keepdims=True), 1e-300)
+    return floor + excess * room / np.maximum(excess.sum(axis=1, keepdims=True), TINY)

@@ -22,6 +22,8 @@ MOST_HITS = 512
 """Expected in one count. With many more, its product of uniform numbers would underflow."""
 VECTOR_STEP = 256
 """The most bytes in one pass of a vector loop. What is left over goes byte by byte."""
+MOST_TALLIED = 255
+"""Rows that are counted in bytes, which is four times as fast."""
 
 
 class ProbabilityVector:
@@ -81,10 +83,10 @@ def _learn(
     """Returns the OR of all entries, so that checking them needs no pass of its own."""
     width, seen = len(ones), np.uint8(0)
     count = len(bits) // width
-    for start in range(0, count, 255):  # counting in bytes is four times as fast
+    for start in range(0, count, MOST_TALLIED):
         for bit in range(len(tally)):
             tally[bit] = 0
-        for index in range(start, min(start + 255, count)):
+        for index in range(start, min(start + MOST_TALLIED, count)):
             row = bits[index * width :]  # running on into the next row is faster than stopping
             for bit in range(min(len(row), len(tally))):
                 tally[bit] += row[bit]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from estima._core.random import Seed, lane_states
+from estima._core.random import Seed, early_places, lane_states
 from estima.models.permutation.move_effects import MOVES, apply_move, draw_move
 
 
@@ -21,7 +21,7 @@ class OrderPreferences:
     def sample(self, count: int, rng: Seed = None) -> np.ndarray:
         """The best rows, the better ones more often, each after a move or a few."""
         rng = np.random.default_rng(rng)
-        samples = self.rows[(len(self.rows) * rng.random(count) ** 4).astype(int)]
+        samples = self.rows[early_places(len(self.rows), count, rng)]
         random, n = lane_states(rng, 1), self.rows.shape[1]
         for sample in samples if n > 1 else ():
             for kind in rng.choice(len(MOVES), rng.geometric(0.7), p=[*self.moves.values()]):

@@ -16,6 +16,10 @@ MARGIN = 0.3
 INTEGER_DEVIATION = 0.3
 """And every integer keeps a standard deviation of this many steps, so none freezes."""
 MOST_CORRELATED = 100
+FIRST_DEVIATION, LEAST_DEVIATION = 0.3, 1e-9
+"""About that of a uniform draw; and enough to keep the covariance invertible."""
+MOST_PENALTY = 50
+"""A logarithm that only an exact fit overcomes. A greater one could overflow."""
 
 
 class ConditionalNormal:
@@ -31,7 +35,9 @@ class ConditionalNormal:
         count = len(self.coded)
         counts = space.cardinalities[self.coded]
         self.categories = ProbabilityTable(counts, margin=MARGIN / count) if count else None
-        self.numbers = Normal(np.full(len(self.numeric), 0.5), np.full(len(self.numeric), 0.3))
+        self.numbers = Normal(
+            np.full(len(self.numeric), 0.5), np.full(len(self.numeric), FIRST_DEVIATION)
+        )
         self.shifts: dict[int, np.ndarray] = {}
 
     def fit(self, samples: np.ndarray) -> Self:
@@ -59,7 +65,9 @@ class ConditionalNormal:
     def _least_deviations(self, mean: np.ndarray) -> np.ndarray:
         centre = np.zeros(self.space.width)
         centre[self.numeric] = mean
-        return np.maximum(INTEGER_DEVIATION * self.space.steps(centre)[self.numeric], 1e-9)
+        return np.maximum(
+            INTEGER_DEVIATION * self.space.steps(centre)[self.numeric], LEAST_DEVIATION
+        )
 
     def sample(self, count: int, rng: Seed = None) -> np.ndarray:
         rng = np.random.default_rng(rng)
@@ -100,4 +108,8 @@ def _significant_shifts(residuals: np.ndarray, codes: np.ndarray, choices: int) 
     after = before - (sums * means).sum(axis=0)
     parameters = int(np.count_nonzero(counts)) - 1
     penalty = parameters * (math.log(rows) + 2) / max(rows - parameters - 1, 1)
-    return means * (after * math.exp(min(penalty, 50)) < before) * (0 < parameters < rows - 1)
+    return (
+        means
+        * (after * math.exp(min(penalty, MOST_PENALTY)) < before)
+        * (0 < parameters < rows - 1)
+    )

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from estima._core.floats import TINY
 from estima._core.kernel import kernel
 from estima._core.random import Seed
 from estima._core.sorting import stable_order
@@ -18,6 +19,20 @@ MOST_CORRELATED = 200
 LEAST_DEVIATION = 1e-15
 COST_RESOLUTION = 1e-13
 """Costs that differ by less than this share of their size count as equal."""
+FLAT_GENERATIONS = 10
+"""So many generations in a row with equal costs end a run."""
+STAGNATION_BASE, STAGNATION_PACE, STAGNATION_CHECK = 120, 30, 20
+"""Stagnation (appendix B.3) is judged over 120 + 30·n/λ generations or more, at every twentieth."""
+LEAST_VARIANCE, MOST_VARIANCE = 1e-200, 1e6
+"""Beyond these, the distribution has collapsed or has left the cube."""
+NEAR_ZERO = 1e-3
+"""A smaller mean needs no finer steps than this one."""
+MOST_PENALTY, PENALTY_SCALE = 0.5, 2.5
+"""A deviation outside the cube costs `PENALTY_SCALE / n²` of all ranks, but at most this share."""
+REACH_GROWTH = 1.4
+"""With k variables outside, the mean may be √(1 + this · ln k) deviations out."""
+RIDGE = 1e-12
+"""Keeps a given covariance positive definite through rounding."""
 
 
 def default_population(width: int) -> int:
@@ -68,7 +83,7 @@ class CovarianceAdaptation(Normal):
 
     def reshape(self, covariance: np.ndarray) -> None:
         """Go on with this covariance, as far as the form of the model can hold it."""
-        variances = covariance.diagonal() * (1 + 1e-12) + LEAST_DEVIATION**2
+        variances = covariance.diagonal() * (1 + RIDGE) + LEAST_DEVIATION**2
         self._spread = np.sqrt(variances)
         if self.factor.ndim == 1:
             self._shape, self.factor = variances[:, None], self._spread.copy()
@@ -119,9 +134,11 @@ class CovarianceAdaptation(Normal):
         medians.append(median)
         if worst - best > COST_RESOLUTION * abs(best) and (best < median or worst < math.inf):
             self._varied = len(bests)
-        pace = 30 * len(self.mean) // self.population
-        self.converged |= len(bests) - self._varied >= 10
-        if len(bests) % 20 == 0 and len(bests) >= (span := max(120 + pace, len(bests) // 5)):
+        self.converged |= len(bests) - self._varied >= FLAT_GENERATIONS
+        if len(bests) % STAGNATION_CHECK:
+            return
+        least = STAGNATION_BASE + STAGNATION_PACE * len(self.mean) // self.population
+        if len(bests) >= (span := max(least, len(bests) // 5)):
             part = span // 3
             self.converged |= all(
                 sorted(past[-part:])[part // 2] >= sorted(past[-span:][:part])[part // 2]
@@ -166,7 +183,7 @@ def _penalise(
     It is mild, so the mean can rest just outside and most samples fall exactly on the bound.
     """
     count, width = samples.shape
-    rank, outside, strength = 0, False, min(0.5, 2.5 / width**2)
+    rank, outside, strength = 0, False, min(MOST_PENALTY, PENALTY_SCALE / width**2)
     for place in range(count):
         index, penalty = order[place], 0.0
         if costs[index] > costs[order[rank]]:
@@ -208,7 +225,7 @@ def _adapt(
         step_path[i] *= 1 - step_rate
         shift[i] = 0.0
     for rank in range(count):
-        step, weight, square = steps[rank], weights[rank], 1e-300
+        step, weight, square = steps[rank], weights[rank], TINY
         for i in range(width):
             step[i] = white[i] = samples[order[rank], i] - mean[i]
         whiten(factor, white)
@@ -230,7 +247,7 @@ def _adapt(
         outside += abs(mean[i] - 0.5) > 0.5
     # Outside the cube the costs are flat. The mean stays so near that now and then a sample
     # shows whether the inside has become better, but not so near that most samples do.
-    reach = math.sqrt(1 + 1.4 * math.log(max(outside, 1)))
+    reach = math.sqrt(1 + REACH_GROWTH * math.log(max(outside, 1)))
     for i in range(width):
         mean[i] = min(max(mean[i], -reach * spread[i]), 1 + reach * spread[i])
     square = 0.0
@@ -255,10 +272,10 @@ def _adapt(
             share, step = weighted[rank, i] * growth * growth, steps[rank, first:]
             for j in range(length):
                 row[j] += share * step[j]
-        if not 1e-200 < row[length - 1] < 1e6:
+        if not LEAST_VARIANCE < row[length - 1] < MOST_VARIANCE:
             return False
         spread[i] = math.sqrt(row[length - 1])
-        moving |= spread[i] > LEAST_DEVIATION * max(abs(mean[i]), 1e-3)
+        moving |= spread[i] > LEAST_DEVIATION * max(abs(mean[i]), NEAR_ZERO)
         if not full:
             factor[i, 0] = spread[i]
         for j in range(length if full else 0):

@@ -21,6 +21,10 @@ without a gain, and one more for each variable.
 """
 LEAST_MULTIPLIER, MOST_MULTIPLIER = 1e-10, 1e10
 """Below the first, a run has converged. The second keeps the covariance finite."""
+LARGEST_VALUE = 1e100
+"""Sums of its squares still fit a float."""
+LEAST_SHRINKING, MOST_SHRINKING = 1e-12, 0.02
+"""Of SHCLVND's deviation in a generation. With less, its factor would round to 1."""
 
 
 def real_rows(rows: ArrayLike, width: int) -> np.ndarray:
@@ -32,8 +36,8 @@ def real_rows(rows: ArrayLike, width: int) -> np.ndarray:
         raise SettingError(wanted) from None
     if table.ndim != 2 or table.shape[1] != width or not len(table):
         raise SettingError(f"{wanted}, not of shape {table.shape}")
-    if not np.abs(table).max() <= 1e100:
-        raise SettingError("rows must be finite, and at most 1e100 in size")
+    if not np.abs(table).max() <= LARGEST_VALUE:
+        raise SettingError(f"rows must be finite, and at most {LARGEST_VALUE:g} in size")
     return table
 
 
@@ -52,7 +56,7 @@ class FittedNormal(Normal):
         n = whole_number(name, n, 1, self.most_variables)
         super().__init__(np.full(n, 0.5), np.full(n, math.sqrt(1 / 12)))
         noise = np.asarray(noise, float)
-        if noise.shape not in ((), (n,)) or not ((noise >= 0) & (noise <= 1e100)).all():
+        if noise.shape not in ((), (n,)) or not ((noise >= 0) & (noise <= LARGEST_VALUE)).all():
             raise SettingError(f"noise must be one or {n} finite numbers of at least 0")
         self.noise = np.maximum(noise, np.full(n, NEGLIGIBLE))
         self.widen, self.fitted = widen, False
@@ -142,7 +146,7 @@ class ShrinkingNormal(Normal):
         super().__init__(np.full(n, 0.5), np.full(n, 0.5))
         self.learning_rate = real_number("learning_rate", learning_rate, 0, 1, above=True)
         if reduction is None:  # slow enough for the mean to cross the cube
-            reduction = 1 - min(0.02, max(self.learning_rate / n, 1e-12))
+            reduction = 1 - min(MOST_SHRINKING, max(self.learning_rate / n, LEAST_SHRINKING))
         self.reduction = real_number("reduction", reduction, 0, 1)
         if reduction == 1:
             raise SettingError(

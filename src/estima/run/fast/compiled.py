@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from estima._core.floats import EXACT_LIMIT
 from estima._core.kernel import jitted, kernel
 from estima._core.machine import CACHE_LINE, call_address, copy_into
 from estima._core.protocols import Sweep
@@ -13,7 +14,7 @@ from estima.run.fast.path import FastPath
 from estima.run.fast.rounds import ANSWERED, QUEUED, Books, Round, advance, clear
 from estima.run.loops import Objective
 from estima.run.run import Run
-from estima.run.values import EXACT_LIMIT, as_number
+from estima.run.values import as_number
 from estima.spaces import Space
 
 SECONDS_BETWEEN_PAUSES = 0.01

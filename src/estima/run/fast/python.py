@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from estima._core.floats import EXACT_LIMIT
 from estima._core.protocols import Sweep
 from estima.run.fast.path import FastPath
 from estima.run.fast.rounds import ANSWERED, QUEUED, rounds
 from estima.run.outcome import Outcome
-from estima.run.values import EXACT_LIMIT, PLAIN_TYPES, as_number, is_vector, split_values
+from estima.run.values import PLAIN_TYPES, as_number, is_vector, split_values
 
 BLOCK_NUMBERS = 15_000
 """Array points are decoded in blocks that fit the processor's cache."""

@@ -16,6 +16,18 @@ _QUARTER_TURN = (1.5707963267341256, 6.077100506303966e-11, 2.0222662487959506e-
 _LOG_TWO = (0.6931471803691238, 1.9082149292705877e-10)
 """In parts so short that their multiples are exact."""
 _LARGEST_ANGLE = 1e5
+_UNDERFLOW, _OVERFLOW = -746.0, 710.0
+"""From here on, `exp` gives 0 and infinity."""
+_SERIES_REACH = 0.3
+"""Nearer to 0, `exp(x) - 1` would cancel, and its series is exact without reduction."""
+_MANTISSA_BITS, _BIAS = 52, 1023
+"""Of a float, by IEEE 754."""
+_ROOT_OFFSET = 0x00095F619980C433
+"""The bits of 1 less those of √½. Added to a float's, it puts the mantissa between √½ and √2."""
+_TWO_TO_52 = 0x4330000000000000
+"""The bits of 2⁵². A small whole number in its low bits becomes a float, in vector code too."""
+_SUBNORMAL, _LIFT = 2.0**-1000, 60
+"""Smaller numbers are doubled so many times first, so that they have a full mantissa."""
 
 _SINE = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(7, 0, -1))
 _COSINE = tuple((-1) ** k / math.factorial(2 * k) for k in range(8, -1, -1))
@@ -61,7 +73,7 @@ def fill_exp(out: np.ndarray, powers: np.ndarray) -> None:
 def fill_tanh(out: np.ndarray, numbers: np.ndarray) -> None:
     for row in range(len(out)):
         x = -2 * abs(numbers[row])
-        less_one = x * _series(x, _LESS_ONE) if x > -0.3 else _exp(x) - 1  # which would cancel
+        less_one = x * _series(x, _LESS_ONE) if x > -_SERIES_REACH else _exp(x) - 1
         out[row] = np.copysign(less_one / (2 + less_one), numbers[row])
 
 
@@ -75,13 +87,14 @@ def fill_power(out: np.ndarray, bases: np.ndarray, exponents: np.ndarray) -> Non
 
 @kernel(forceinline=True)
 def _exp(x: float) -> float:
-    x = 710.0 if x > 710 else (-746.0 if x < -746 else x)
+    x = _OVERFLOW if x > _OVERFLOW else (_UNDERFLOW if x < _UNDERFLOW else x)
     rounded = x * (1 / math.log(2)) + _ROUNDER
     doublings = rounded - _ROUNDER
     value = _series(x - doublings * _LOG_TWO[0] - doublings * _LOG_TWO[1], _EXPONENTIAL)
     # In two halves, since 2 to the whole power may be no float although the result is.
-    biased = np.float64(rounded).view(np.int64) + 2046 & 4095
-    first, second = np.int64(biased >> 1 << 52), np.int64(biased + 1 >> 1 << 52)
+    biased = np.float64(rounded).view(np.int64) + 2 * _BIAS & 0xFFF
+    first = np.int64(biased >> 1 << _MANTISSA_BITS)
+    second = np.int64(biased + 1 >> 1 << _MANTISSA_BITS)
     return value * first.view(np.float64) * second.view(np.float64)
 
 
@@ -93,13 +106,12 @@ def fill_log(out: np.ndarray, numbers: np.ndarray) -> None:
 
 @kernel(forceinline=True)
 def _log(x: float) -> float:
-    tiny = x < 2.0**-1000
-    bits = np.float64(x * 2.0**60 if tiny else x).view(np.int64)
-    # The offset puts the mantissa between √½ and √2.
-    exponent = (bits + 0x00095F619980C433) >> 52 & 2047
-    mantissa = np.int64(bits - (exponent - 1023 << 52)).view(np.float64)
-    doublings = np.int64(exponent | 0x4330000000000000).view(np.float64) - (2.0**52 + 1023)
-    doublings -= 60.0 if tiny else 0.0
+    tiny = x < _SUBNORMAL
+    bits = np.float64(x * 2.0**_LIFT if tiny else x).view(np.int64)
+    exponent = (bits + _ROOT_OFFSET) >> _MANTISSA_BITS & 0x7FF
+    mantissa = np.int64(bits - (exponent - _BIAS << _MANTISSA_BITS)).view(np.float64)
+    doublings = np.int64(exponent | _TWO_TO_52).view(np.float64) - (2.0**52 + _BIAS)
+    doublings -= float(_LIFT) if tiny else 0.0
     ratio = (mantissa - 1) / (mantissa + 1)
     value = ratio * _series(ratio * ratio, _LOGARITHM) + doublings * _LOG_TWO[1]
     unusual = -math.inf if x == 0 else (math.nan if x < 0 else x)

@@ -6,6 +6,7 @@ import operator
 from typing import Any
 
 from estima._core.errors import EstimaError
+from estima._core.floats import EXACT_LIMIT
 from estima.spaces.programs import functions as op
 from estima.spaces.programs.functions import BUILT_IN, Function
 
@@ -75,7 +76,7 @@ def sympy_leaf(node: str | float) -> Any:
     if abs(node) in WITH_PI:
         times, power, root = WITH_PI[abs(node)]
         return int(math.copysign(1, node)) * _sympy().root(times * _sympy().pi ** power, root)
-    whole = node.is_integer() and abs(node) < 2**53
+    whole = node.is_integer() and abs(node) < EXACT_LIMIT
     return _sympy().Integer(int(node)) if whole else _sympy().Float(node)
 
 

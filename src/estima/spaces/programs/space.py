@@ -14,6 +14,10 @@ from estima.spaces.programs.program import Program
 
 MOST_NODES = 10_000
 UNUSED = -1
+LARGEST_NUMBER = 1e300
+"""The width of a range between two such numbers still fits a float."""
+MOST_COUNTED = 2**62
+"""No run could try more trees, so a larger space counts as endless."""
 
 
 class Programs(Space):
@@ -158,14 +162,22 @@ def _as_terminals(given: Any) -> tuple[str | float, ...]:
 
 
 def _finite(name: str, value: Any) -> float:
-    return real_number(name, float(value) if isinstance(value, bool) else value, -1e300, 1e300) + 0
+    return (
+        real_number(
+            name,
+            float(value) if isinstance(value, bool) else value,
+            -LARGEST_NUMBER,
+            LARGEST_NUMBER,
+        )
+        + 0
+    )
 
 
 def _as_range(given: Any) -> tuple[float, float]:
     if not isinstance(given, tuple | list) or len(given) != 2:
         raise SettingError(f"constants must be a range such as (0, 1), or None, not {given!r}")
     low = _finite("the low end of constants", given[0])
-    return low, real_number("the high end of constants", given[1], low, 1e300, above=True)
+    return low, real_number("the high end of constants", given[1], low, LARGEST_NUMBER, above=True)
 
 
 def _count_trees(arities: np.ndarray, max_size: int) -> float:
@@ -179,7 +191,7 @@ def _count_trees(arities: np.ndarray, max_size: int) -> float:
                 if (after := unfilled + arity - 1) <= left:
                     longer[after] = longer.get(after, 0) + ways * count
         trees += longer.pop(0, 0)
-        if trees > 2**62:
+        if trees > MOST_COUNTED:
             return math.inf
         prefixes = longer
     return trees

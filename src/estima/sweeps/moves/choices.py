@@ -11,8 +11,12 @@ from estima._core.random import random_below, random_unit
 from estima.spaces import Space
 
 SINGLE, SEVERAL, EXCHANGE = range(3)
+FIRST_SHARES, LEAST_SHARES = (0.8, 0.15, 0.05), (0.3, 0.15, 0.02)
+"""Of the trials, for each of these kinds of move. The least keep every kind under test."""
 RECHECK = 0.3
 """The chance of trying a change again although it was too costly last time."""
+MOST_CONSIDERED = math.ceil(10 / RECHECK)
+"""Among so many changes that were too costly, about ten are due to be tried again."""
 ONE_MORE = 0.35
 """The chance that a move of several variables changes yet another."""
 MOST_REMEMBERED, MOST_ENTRANTS, MOST_PARTNERS = 2**22, 256, 64
@@ -50,9 +54,8 @@ class ChoiceMoves(NamedTuple):
         state[:, CURSOR] = np.arange(lanes) * changes // lanes * (STRIDE % changes) % changes
         losses = np.zeros((lanes, min(space.width * most, 1 + MOST_REMEMBERED // lanes)))
         latest = np.full((lanes, space.width), np.nan, np.float32)
-        shares, least_shares = np.array([0.8, 0.15, 0.05]), (0.3, 0.15, 0.02)
-        distances = np.zeros((lanes, KEPT_DISTANCES), np.int64)
-        return cls(shares, least_shares, counts, most, losses, latest, state, distances)
+        shares, distances = np.array(FIRST_SHARES), np.zeros((lanes, KEPT_DISTANCES), np.int64)
+        return cls(shares, LEAST_SHARES, counts, most, losses, latest, state, distances)
 
     def draw(
         self, lane: int, kind: int, row: np.ndarray, random: np.ndarray
@@ -113,7 +116,7 @@ class ChoiceMoves(NamedTuple):
         self.losses[:], self.latest[:] = self.losses[leader], self.latest[leader]
 
     def most_considered(self, cold: bool) -> int:
-        return math.ceil(10 / RECHECK)
+        return MOST_CONSIDERED
 
 
 @kernel

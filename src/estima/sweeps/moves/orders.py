@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estima._core.floats import LARGEST_COST
 from estima._core.kernel import kernel, record_dtype
 from estima.models.permutation.move_effects import (
     FAMILIES,
@@ -27,7 +28,8 @@ MEMORY = 0.005
 ACCURATE = 0.2
 """While it is hot, only a model with so small a share of a constant's error may propose moves.
 A rough one would keep proposing harmless moves, and the search would never leave its valley."""
-LARGEST_LOSS = 1e150
+LEAST_SHARE = 0.02
+"""Of the trials, for each kind of move, so that one that begins to pay is noticed."""
 
 LANE = record_dtype(
     [
@@ -56,7 +58,7 @@ class OrderMoves(NamedTuple):
             np.empty((lanes, 2, 2 * n + 4), int),
         )
         return cls(
-            np.full(kinds, 1 / kinds), (0.02,) * kinds, np.zeros(lanes, LANE), weights, pairs
+            np.full(kinds, 1 / kinds), (LEAST_SHARE,) * kinds, np.zeros(lanes, LANE), weights, pairs
         )
 
     def draw(
@@ -77,7 +79,7 @@ class OrderMoves(NamedTuple):
 
     def learn(self, lane: int, kind: int, row: np.ndarray, loss: float, accepted: bool) -> None:
         state, pairs = self.lanes[lane], self.pairs[lane]
-        if abs(loss) < LARGEST_LOSS:
+        if abs(loss) < LARGEST_COST:
             move = state.move[0], state.move[1], state.move[2], state.move[3]
             for family in range(len(FAMILIES)):
                 count, weights = list_pairs(family, move, row, pairs), self.weights[lane, family]

@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from estima._core.random import early_places
 from estima.models.discrete.linkage_tree import LinkageTree
 from estima.spaces import Box, Space
 
@@ -131,7 +132,7 @@ def change_numbers(draw: Draw) -> np.ndarray:
 def revive(draw: Draw) -> np.ndarray:
     """One of the variables on which the population has come to agree most, drawn uniformly."""
     rows, spreads = draw.rows, draw.pool.rows.std(axis=0)
-    columns = spreads.argsort()[(len(spreads) * draw.rng.random(len(rows)) ** 4).astype(np.intp)]
+    columns = spreads.argsort()[early_places(len(spreads), len(rows), draw.rng)]
     rows[draw.lanes, columns] = afresh(draw)[draw.lanes, columns]
     return rows
 
