@@ -16,6 +16,11 @@ minimize, maximize = (functools.partial(f, noisy=False) for f in (es.minimize, e
 
 
 def weighted(x):
+    """On a list, which Python reads five times as fast as an array."""
+    return weighted_cells(np.asarray(x).tolist())
+
+
+def weighted_cells(x):
     """Has one optimum, interactions between neighbours, and compiles with Numba."""
     total = 0.0
     for i in range(len(x)):

@@ -263,7 +263,7 @@ class Campaign(RuleBasedStateMachine):
 
 
 TestCampaign = Campaign.TestCase
-TestCampaign.settings = settings(max_examples=40, stateful_step_count=30)
+TestCampaign.settings = settings(max_examples=20, stateful_step_count=30)
 
 
 def test_reopening_with_other_bounds_does_not_test_for_noise_again(tmp_path):

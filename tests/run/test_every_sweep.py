@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 import numba
 import numpy as np
 import pytest
-from cases import ENGINE_CASES, Log, weighted
+from cases import ENGINE_CASES, Log, weighted, weighted_cells
 
 import estima as es
 
 pytestmark = [pytest.mark.parametrize("case", ENGINE_CASES), pytest.mark.usefixtures("few_fits")]
 
-compiled_weighted = numba.njit(weighted)
+compiled_weighted = numba.njit(weighted_cells)
 
 
 @numba.njit

@@ -26,6 +26,7 @@ def test_the_result_says_when_nothing_was_feasible(space, algorithm):
     assert (result.success, result.feasible, result.nfev, result.x.sum()) == (False, False, 0, 0)
     assert math.isnan(result.fun)
     assert "No feasible point" in result.message
+    assert "Give a budget" not in result.message
 
 
 @pytest.mark.usefixtures("few_fits")

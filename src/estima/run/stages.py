@@ -91,6 +91,8 @@ class Stages:
         reason = self.limits.reached() or Stop.CONVERGED
         if reason is Stop.EXHAUSTED and self.outages.under_way:
             reason, self.explanation = Stop.STALLED, "Tried every point, but the last all failed."
+        elif reason is self.limits.stop is Stop.STALLED:  # a larger budget would not help
+            self.explanation = "Stalled: found no new feasible point for a long time."
         elif self.context.ending and reason is Stop.CONVERGED:
             reason, self.explanation = self.context.ending
         if self.noise.present:

@@ -13,6 +13,7 @@ type Routine[Found] = Generator[np.ndarray, np.ndarray, Found]
 def lockstep(routines: Iterable[Routine]) -> Iterator[Batch]:
     """Slower than a compiled sweep by some 10 µs a round, and far easier to write."""
     answers: list = [(routine, None) for routine in routines]
+    single: Batch | None = None
     while True:
         asked = []
         for routine, costs in answers:
@@ -22,7 +23,15 @@ def lockstep(routines: Iterable[Routine]) -> Iterator[Batch]:
                 continue
         if not asked:
             return
-        batch = Batch.of(asked[0][1] if len(asked) == 1 else np.concatenate([a for _, a in asked]))
+        routine, rows = asked[0]
+        if len(asked) == len(rows) == 1:  # most rounds; a batch that comes back needs no preparing
+            single = single or Batch.of(rows.copy())
+            single.trial[:], single.cost[0] = rows, np.nan
+            yield single
+            rows[:] = single.trial  # it may have been repaired
+            answers = [(routine, single.cost.copy())]
+            continue
+        batch = Batch.of(rows if len(asked) == 1 else np.concatenate([a for _, a in asked]))
         yield batch
         answers, start = [], 0
         for routine, rows in asked:

@@ -53,8 +53,8 @@ class OnChoices(Search):
         """One turn's sweeps over the choices."""
 
     def offer(self, rows: np.ndarray, costs: np.ndarray) -> None:
-        if len(costs) and costs.min() < self.cost:
-            self.cells, self.cost = rows[costs.argmin()].copy(), float(costs.min())
+        if len(costs) and costs[best := costs.argmin()] < self.cost:
+            self.cells, self.cost = rows[best].copy(), float(costs[best])
 
     def turn(self) -> Iterator[Sweep]:
         found = best_so_far(self.context)

@@ -93,6 +93,8 @@ class Guiding(Search):
         served = min(
             1 + int(self.spent * haste / FITS / (1 + self.layout.numeric_share)), MOST_SERVED
         )
+        if self._stuck > STUCK_TURNS:  # each row would be a vain walk towards the constraints
+            served = 1
         rows, issued = self.rows(max(context.wanted, served)), context.record.counts.issued
         nearest = context.record.nearest
         yield rows if len(rows) else context.space.sample(context.wanted, context.rng)
