@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 
 import estima as es
-from estima._core.kernel import Clocks
+from estima._core import compile_cache
+from estima._core.kernel import Clocks, kernel
 from estima.run.fast.python import PointByPoint
 
 SMALL_RUN = """
@@ -44,6 +45,14 @@ def test_a_small_run_needs_no_numba_and_equals_the_compiled_one(tmp_path):
     code = SMALL_RUN.format(seconds=1e3) + "assert 'numba' not in sys.modules"
     compiled = python(SMALL_RUN.format(seconds="kernel.SECONDS_TO_LOAD = 0"))
     assert python(code, NUMBA_CACHE_DIR=str(tmp_path)) == compiled
+
+
+def test_a_light_kernel_is_not_compiled_because_others_were_slow(monkeypatch):
+    monkeypatch.setattr(Clocks, "interpreting", 100.0)
+    monkeypatch.setattr(compile_cache, "holds", lambda _: False)
+    double = kernel(lambda steps: 2 * steps, steps=lambda steps: steps)
+    assert (double(1), len(double.compiled.signatures)) == (2, 0)
+    assert (double(10**6), len(double.compiled.signatures)) == (2 * 10**6, 1)
 
 
 def test_compiling_does_not_use_up_the_time_limit():

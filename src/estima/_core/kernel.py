@@ -9,7 +9,7 @@ import inspect
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,9 @@ from estima._core import compile_cache
 SECONDS_A_STEP = 1e-6
 """About what one turn of a kernel's inner loop takes as plain Python."""
 SECONDS_TO_LOAD, SECONDS_TO_COMPILE = 0.15, 1.5
-"""Kernels run as Python for so long in all, which is about what the alternative would cost."""
+"""Kernels run as Python for so long in all, which is about what the alternative would cost. After
+that, one that has itself taken less than the first is still not worth compiling.
+"""
 
 
 class Clocks:
@@ -75,6 +77,7 @@ class Kernel(functools.partial):
     ) -> None:
         functools.update_wrapper(self, function)
         self.py_func, self._steps, self._options = function, steps, options
+        self._interpreting = 0.0
         self._call_with(self._not_ready)
 
     def __reduce__(self) -> str:
@@ -100,16 +103,33 @@ class Kernel(functools.partial):
             self._call_with(self.compiled)
             return self(*arguments)
         if not inspect.isgeneratorfunction(self.py_func):
-            return _interpreted(self.py_func, *arguments)
-        return _stepped(self.py_func(*arguments))
+            return self._interpreted(self.py_func, *arguments)
+        # Step by step, since the caller's code runs in between and keeps its warnings.
+        generator, end = self.py_func(*arguments), object()
+        return iter(functools.partial(self._interpreted, next, generator, end), end)
+
+    def _interpreted(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Like machine code, it wraps around, overflows and divides by zero without a warning."""
+        start, _thread.interpreting = time.perf_counter(), True
+        try:
+            with np.errstate(all="ignore"):
+                result = function(*arguments)
+            return result.item() if isinstance(result, np.generic) else result
+        finally:
+            _thread.interpreting = False
+            self._interpreting += (seconds := time.perf_counter() - start)
+            Clocks.interpreting += seconds
 
     def _is_worth_compiling(self, arguments: tuple) -> bool:
         if not self._steps:
             return True
-        seconds = Clocks.interpreting + self._steps(*arguments) * SECONDS_A_STEP
-        if seconds < SECONDS_TO_LOAD and not _compiler.cache_info().currsize:
+        coming = self._steps(*arguments) * SECONDS_A_STEP
+        if Clocks.interpreting + coming < SECONDS_TO_LOAD and not _compiler.cache_info().currsize:
             return False
-        return seconds > SECONDS_TO_COMPILE or self._is_on_disk
+        allowed = (
+            SECONDS_TO_COMPILE if Clocks.interpreting < SECONDS_TO_COMPILE else SECONDS_TO_LOAD
+        )
+        return self._interpreting + coming >= allowed or self._is_on_disk
 
     @functools.cached_property
     def _is_on_disk(self) -> bool:
@@ -153,21 +173,3 @@ def record_dtype(fields: list[Any]) -> np.dtype:
     if hidden := [name for name, *_ in fields if hasattr(np.record, name)]:
         raise ValueError(f"NumPy's own attributes would hide the fields {hidden}")
     return np.dtype((np.record, fields))
-
-
-def _interpreted(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Like machine code, it wraps around, overflows and divides by zero without a warning."""
-    start, _thread.interpreting = time.perf_counter(), True
-    try:
-        with np.errstate(all="ignore"):
-            result = function(*arguments)
-        return result.item() if isinstance(result, np.generic) else result
-    finally:
-        _thread.interpreting = False
-        Clocks.interpreting += time.perf_counter() - start
-
-
-def _stepped(generator: Iterator[Any]) -> Iterator[Any]:
-    """Step by step, since the caller's code runs in between and keeps its warnings."""
-    end = object()
-    return iter(functools.partial(_interpreted, next, generator, end), end)

@@ -195,7 +195,7 @@ def test_a_full_disk_gives_an_error_and_the_best_so_far(path, monkeypatch):
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="the runs are forked, to start quickly")
 @pytest.mark.parametrize("mode", ["serial", "workers"])
-@pytest.mark.parametrize("kills", ["5", pytest.param("100", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("kills", ["10", pytest.param("100", marks=pytest.mark.slow)])
 def test_killed_runs_lose_nothing(tmp_path, mode, kills):
     script = Path(__file__).with_name("kill_runs.py")
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
