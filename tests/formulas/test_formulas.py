@@ -188,3 +188,20 @@ def test_latex_is_typeset_and_names_stay_text():
     found = es.fit_formula(x, 3e-7 * np.exp(-0.3 * x), names=[r"\input{a}_$"], rng=0)
     name = r"\mathrm{\backslash{}input\{a\}\_\$}"
     assert found.formula.to_latex() == rf"3 \cdot 10^{{-7}} \, \exp\left(-0.3 \, {name}\right)"
+
+
+@pytest.mark.parametrize("levels", [2, 9])
+def test_measurements_that_come_out_equal_all_count(levels):
+    rng = np.random.default_rng(0)
+    x = rng.integers(levels, size=2_000) / (levels - 1)
+    y = rng.random(2_000) < 0.1 + 0.8 * x
+    found = es.fit_formula(x, y, functions="+ *", max_size=5, budget=1_000, rng=0)
+    line, covariance = np.polyfit(x, y, 1, cov=True)
+    assert found.predict([0, 1]) == pytest.approx(np.polyval(line, [0, 1]), abs=0.02)
+    assert found.constants[0].standard_error == pytest.approx(covariance[0, 0] ** 0.5, rel=0.3)
+
+
+def test_two_settings_that_were_measured_often_give_a_line():
+    x = np.arange(200) % 2
+    found = es.fit_formula(x, 3 + 2 * x, functions="+ *", budget=1_000, rng=0)
+    assert found.predict([0, 1]) == pytest.approx([3, 5])

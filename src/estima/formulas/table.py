@@ -28,11 +28,25 @@ OTHER_PRICES = {
 """In nats: about minus the logarithm of how often a node occurs in laws."""
 SIGNED_SHARE = 0.002
 """A target keeps its sign, but for noise, if the other sign holds less of its squares."""
+FEW_SETTINGS = 8
+"""So few different rows carry no fit by themselves, so their repeats were meant."""
+
+
+def _without_copies(
+    inputs: np.ndarray, target: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A copied row is no new evidence, so it only adds its weight. A measurement made again is.
+
+    Measurements were repeated if the same inputs have several targets, as with yes and no.
+    """
+    rows, places = np.unique(np.c_[inputs, target], axis=0, return_inverse=True)
+    repeated = (rows[1:, :-1] == rows[:-1, :-1]).all(axis=1).any() or len(rows) <= FEW_SETTINGS
+    if repeated and len(rows) < len(target):
+        return inputs, target, weights
+    return rows[:, :-1], rows[:, -1], np.bincount(places.ravel(), weights)
 
 
 class Table:
-    """Rows that are equal count as one with their weights added, so a weight of 2 is a repeat."""
-
     def __init__(
         self,
         inputs: np.ndarray,
@@ -46,10 +60,7 @@ class Table:
             inputs, target, weights = (each[weights > 0] for each in (inputs, target, weights))
         weights = weights / weights.max()
         if len(target) <= MOST_FITTED_ROWS:
-            rows, places = np.unique(np.c_[inputs, target], axis=0, return_inverse=True)
-            inputs = rows[:, :-1]
-            target = rows[:, -1]
-            weights = np.bincount(places.ravel(), weights)
+            inputs, target, weights = _without_copies(inputs, target, weights)
         self.inputs, self.target, self.weights = inputs, target, weights / weights.sum()
         self.names, self.operations = tuple(names), operations
         self.sample = rng.choice(len(target), min(len(target), MOST_FITTED_ROWS), replace=False)
