@@ -1,11 +1,13 @@
 """`workers=` and `timeout=` on processes and executors. Local functions travel by value."""
 
 import contextlib
+import copy
 import ctypes
 import json
 import math
 import multiprocessing
 import os
+import random
 import signal
 import subprocess
 import sys
@@ -385,3 +387,34 @@ def test_an_objective_takes_its_unused_lazy_imports_along():
     exec(code, namespace := {"__name__": "__main__"})
     with open_workers(namespace["f"], 1) as workers:
         assert workers.submit([3, 5]).result() == 2
+
+
+@pytest.mark.parametrize("pool", [False, True], ids=["processes", "executor"])
+def test_a_choice_is_the_very_object_that_the_objective_holds(pool):
+    first, second = (lambda: 1), (lambda: 2)
+    costs = {first: 5, second: 0}
+    with ProcessPoolExecutor(1) if pool else contextlib.nullcontext(2) as workers:
+        result = es.minimize(lambda f: costs[f], es.Categories([first, second]), workers=workers)
+    assert (result.x, result.fun) == (second, 0)
+
+
+def test_workers_draw_different_noise_from_a_generator_unless_they_only_copy_it():
+    generators = np.random.default_rng(0), np.random.RandomState(0), random.Random(0)
+    template = np.random.default_rng(1)
+
+    def draw(_):
+        time.sleep(0.01)  # so that both workers get calls
+        return os.getpid(), copy.deepcopy(template).random(), *(g.random() for g in generators)
+
+    with open_workers(draw, 2) as workers:
+        hosts, copied, *drawn = zip(
+            *(f.result() for f in [*map(workers.submit, range(12))]), strict=True
+        )
+    assert (len(set(hosts)), len(set(copied))) == (2, 1)
+    assert [len(set(draws)) for draws in drawn] == [11] * 3  # all but each worker's first
+
+
+def test_the_message_of_an_exit_in_a_worker_is_shown(capfd):
+    with pytest.raises(es.WorkerDied):
+        es.minimize(lambda _: sys.exit("no licence file"), SMALL, timeout=60)
+    assert "no licence file" in capfd.readouterr().err

@@ -6,8 +6,10 @@ Where there is no fork, `portable` starts `serve_unforked`, and `watcher` is the
 """
 
 import contextlib
+import io
 import os
 import pickle
+import random
 import select
 import signal
 import sys
@@ -20,6 +22,36 @@ from typing import Any
 PARENT_CHECK_SECONDS = 0.1
 SET_CHILD_SUBREAPER = 36
 SIGNALLED = 128  # added to a signal's number in an exit status, as shells do
+
+
+class Copy:
+    """The objective in another process, from the payload of `shipping.Shipment`."""
+
+    def __init__(self, payload: bytes) -> None:
+        self._function, self._shared, streams = pickle.loads(payload)
+        self._unused = [(stream, pickle.dumps(stream)) for stream in streams]
+
+    def point(self, pickled: bytes) -> Any:
+        reader = pickle.Unpickler(io.BytesIO(pickled))
+        reader.persistent_load = self._shared.__getitem__  # type: ignore[method-assign]
+        return reader.load()
+
+    def __call__(self, point: Any) -> Any:
+        try:
+            return self._function(point)
+        finally:
+            self._unused = [pair for pair in self._unused if not _reseeded(*pair)]
+
+
+def _reseeded(stream: Any, at_first: bytes) -> bool:
+    """Or all workers would draw the same noise. A generator that is only copied must stay."""
+    if pickle.dumps(stream) == at_first:
+        return False
+    if isinstance(stream, random.Random):
+        stream.seed()
+    else:
+        stream.state = type(stream)().state
+    return True
 
 
 def outcome_of(function: Callable[..., Any], *arguments: Any) -> bytes:
@@ -39,17 +71,23 @@ def outcome_of(function: Callable[..., Any], *arguments: Any) -> bytes:
 
 def work(connection: Connection) -> None:
     sys.path[:], sys.argv[:], payload, timed = connection.recv()
-    loaded: list[Any] = []
-    connection.send_bytes(outcome_of(lambda: loaded.append(pickle.loads(payload))))
+    loaded: list[Copy] = []
+    connection.send_bytes(outcome_of(lambda: loaded.append(Copy(payload))))
     while True:
-        point = pickle.loads(connection.recv_bytes())
+        pickled = connection.recv_bytes()
+        point = loaded[0].point(pickled)
         if timed:  # only now, as loading a point can import modules
             connection.send_bytes(b"")
         outcome = outcome_of(loaded[0], point)
-        for stream in (sys.stdout, sys.stderr):  # workers end by being killed
-            with contextlib.suppress(Exception):
-                stream.flush()
+        flush_output()
         connection.send_bytes(outcome)
+
+
+def flush_output() -> None:
+    """Workers end without Python's own clearing up."""
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(Exception):
+            stream.flush()
 
 
 def serve(connection: Connection) -> None:
@@ -58,6 +96,9 @@ def serve(connection: Connection) -> None:
     except EOFError, OSError:  # the parent has gone
         os._exit(0)
     except SystemExit as stop:  # without waiting for the objective's threads
+        if not isinstance(stop.code, int | None):
+            print(stop.code, file=sys.stderr)
+        flush_output()
         os._exit(stop.code if isinstance(stop.code, int) else 1)
 
 

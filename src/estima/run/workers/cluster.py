@@ -13,13 +13,11 @@ from collections import Counter, deque
 from collections.abc import Callable
 from typing import Any
 
-import cloudpickle
-
 from estima._core.errors import EstimaError, SettingError, WorkerDied
 from estima.run.workers import hosted
 from estima.run.workers.base import TimedFuture, Workers
 from estima.run.workers.demand import Demand
-from estima.run.workers.shipping import deliver, pack
+from estima.run.workers.shipping import Shipment, deliver
 
 LINGER_SECONDS = 30.0  # matters only if the client is killed
 RECOUNT_SECONDS = 0.5  # an adaptive cluster decides once a second
@@ -31,8 +29,9 @@ class Cluster(Workers):
         if client.asynchronous or client.status != "running":
             raise SettingError("workers must be a Dask Client that is open and not asynchronous")
         self.client, self.timeout, self.run = client, timeout, uuid.uuid4().hex
+        self._shipment = Shipment(function)
         # A task and not scattered data, so that it outlives the workers that hold it.
-        self._payload = client.submit(bytes, pack(function), key=f"objective-{self.run}")
+        self._payload = client.submit(bytes, self._shipment.payload, key=f"objective-{self.run}")
         self._waiting: deque[tuple[TimedFuture, bytes]] = deque()
         self._running: dict[TimedFuture, tuple[str, Any]] = {}
         self._changed, self._closed = threading.Condition(), False
@@ -46,7 +45,7 @@ class Cluster(Workers):
             raise EstimaError("the connection to the Dask scheduler is closed")
         future = TimedFuture()
         with self._changed:
-            self._waiting.append((future, cloudpickle.dumps(point)))
+            self._waiting.append((future, self._shipment.point(point)))
             self._changed.notify()
         return future
 

@@ -7,12 +7,10 @@ from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from typing import Any
 
-import cloudpickle
-
 from estima._core.errors import EstimaError, WorkerDied
 from estima.run.workers import hosted
 from estima.run.workers.base import TimedFuture, Workers, cores
-from estima.run.workers.shipping import deliver, pack
+from estima.run.workers.shipping import Shipment, deliver
 
 LINGER_SECONDS = 1.0
 
@@ -27,18 +25,18 @@ class Borrowed(Workers):
         self.count = next((size for size in sizes if isinstance(size, int) and size > 0), cores())
         self._open: set[Future] = set()
         if timeout is not None or isinstance(executor, ProcessPoolExecutor):
-            _ = self.payload
+            _ = self.shipment
 
     @functools.cached_property
-    def payload(self) -> bytes:
+    def shipment(self) -> Shipment:
         """Made on demand, because threads need none and can call what cannot be pickled."""
-        return pack(self.function)
+        return Shipment(self.function)
 
     def submit(self, point: Any) -> TimedFuture:
         call: Callable[[], Any] = _Call(self, point)
         if self.timeout is not None:
-            settings = self.run, self.payload, self.timeout, LINGER_SECONDS
-            call = functools.partial(hosted.call_in_child, *settings, cloudpickle.dumps(point))
+            settings = self.run, self.shipment.payload, self.timeout, LINGER_SECONDS
+            call = functools.partial(hosted.call_in_child, *settings, self.shipment.point(point))
         try:
             future = _Relay(self.executor.submit(call), self.timeout)
         except RuntimeError as error:
@@ -70,8 +68,13 @@ class _Call:
             return None, error, time.perf_counter() - start
 
     def __reduce__(self) -> tuple[Any, ...]:
-        run, payload = self.workers.run, self.workers.payload
-        return functools.partial, (hosted.call_here, run, payload, cloudpickle.dumps(self.point))
+        run, shipment = self.workers.run, self.workers.shipment
+        return functools.partial, (
+            hosted.call_here,
+            run,
+            shipment.payload,
+            shipment.point(self.point),
+        )
 
 
 class _Relay(TimedFuture):

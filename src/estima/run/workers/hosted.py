@@ -3,13 +3,10 @@
 import contextlib
 import functools
 import os
-import pickle
 import threading
-from collections.abc import Callable
-from typing import Any
 
 from estima._core.errors import WorkerDied
-from estima.run.workers.child import outcome_of
+from estima.run.workers.child import Copy, outcome_of
 from estima.run.workers.process import Process
 
 
@@ -78,12 +75,12 @@ def release(run: str) -> None:
 
 
 @functools.lru_cache(maxsize=1)
-def _load(run: str, payload: bytes) -> Callable[[Any], Any]:
-    return pickle.loads(payload)
+def _load(run: str, payload: bytes) -> Copy:
+    return Copy(payload)
 
 
 def call_here(run: str, payload: bytes, point: bytes) -> bytes:
     # Loading is no part of the call's time. If it fails, it fails again below.
     with contextlib.suppress(Exception):
         _load(run, payload)
-    return outcome_of(lambda: _load(run, payload)(pickle.loads(point)))
+    return outcome_of(lambda: (copy := _load(run, payload))(copy.point(point)))

@@ -8,19 +8,17 @@ from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Any
 
-import cloudpickle
-
 from estima.run.workers.base import TimedFuture, Workers
 from estima.run.workers.process import Process
-from estima.run.workers.shipping import deliver, pack
+from estima.run.workers.shipping import Shipment, deliver
 
 
 class Processes(Workers):
     def __init__(self, function: Callable[[Any], Any], count: int, timeout: float | None) -> None:
-        payload = pack(function)
+        self._shipment = Shipment(function, alone=count == 1)
         self.count, self._closed = count, False
         self._queue: SimpleQueue[tuple[TimedFuture, bytes] | None] = SimpleQueue()
-        self._processes = [Process(payload, timeout) for _ in range(count)]
+        self._processes = [Process(self._shipment.payload, timeout) for _ in range(count)]
         self._threads: list[threading.Thread] = []
         starts: list[Future] = [Future() for _ in range(count)]
         try:
@@ -38,7 +36,7 @@ class Processes(Workers):
         if self._closed:
             raise RuntimeError("the workers are closed")
         future = TimedFuture()
-        self._queue.put((future, cloudpickle.dumps(point)))
+        self._queue.put((future, self._shipment.point(point)))
         return future
 
     def _feed(self, process: Process, start: Future) -> None:

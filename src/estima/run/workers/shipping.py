@@ -5,12 +5,14 @@ import inspect
 import io
 import operator
 import pickle
+import random
 import reprlib
 import types
 from collections.abc import Callable
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from estima._core.errors import EvaluationTimeout, SettingError
 from estima.run.workers.base import TimedFuture
@@ -21,28 +23,48 @@ class RemoteTraceback(Exception):
 
 
 class _Pickler(cloudpickle.Pickler):
+    """Lists the objects it meets that equal only themselves, and the random generators."""
+
+    def __init__(self) -> None:
+        self.file = io.BytesIO()
+        super().__init__(self.file)
+        self.unique: list[Any] = []
+        self.streams: list[Any] = []
+
     def reducer_override(self, value: Any) -> Any:
-        """A function's globals may hold a `lazy import` that has not been used yet."""
-        if type(value) is types.LazyImportType:
+        if type(value) is types.LazyImportType:  # a function's global that has not been used yet
             return operator.getitem, ([value.resolve()], 0)
+        if type(value).__eq__ is object.__eq__:
+            self.unique.append(value)
+        if isinstance(value, random.Random | np.random.BitGenerator):
+            self.streams.append(value)
         return super().reducer_override(value)
 
 
-def _pickled(value: Any) -> bytes:
-    _Pickler(file := io.BytesIO()).dump(value)
-    return file.getvalue()
+class Shipment:
+    """An objective as bytes for `child.Copy`. Only a copy that works `alone` keeps its streams."""
 
+    def __init__(self, function: Any, alone: bool = False) -> None:
+        pickler = _Pickler()
+        try:
+            # The lists fill while the function is pickled, and then only refer to its parts.
+            pickler.dump((function, pickler.unique, [] if alone else pickler.streams))
+        except Exception as error:
+            name, culprit = _culprit("the objective", function, {id(function)})
+            raise SettingError(
+                f"the objective cannot be sent to another process, because {name} = "
+                f"{reprlib.repr(culprit)} cannot be pickled ({error}); create it inside the "
+                "objective, or use a ThreadPoolExecutor as workers, with no timeout"
+            ) from None
+        self.payload, self._kept_alive = pickler.file.getvalue(), pickler.unique
+        self._places = {id(value): place for place, value in enumerate(pickler.unique)}
 
-def pack(function: Any) -> bytes:
-    try:
-        return _pickled(function)
-    except Exception as error:
-        name, culprit = _culprit("the objective", function, {id(function)})
-        raise SettingError(
-            f"the objective cannot be sent to another process, because {name} = "
-            f"{reprlib.repr(culprit)} cannot be pickled ({error}); create it inside the objective, "
-            "or use a ThreadPoolExecutor as workers, with no timeout"
-        ) from None
+    def point(self, point: Any) -> bytes:
+        """An object that the objective also holds arrives as that very object, not as a twin."""
+        pickler = cloudpickle.Pickler(file := io.BytesIO())
+        pickler.persistent_id = lambda value: self._places.get(id(value))
+        pickler.dump(point)
+        return file.getvalue()
 
 
 def _culprit(name: str, holder: Any, seen: set[int]) -> tuple[str, Any]:
@@ -51,7 +73,7 @@ def _culprit(name: str, holder: Any, seen: set[int]) -> tuple[str, Any]:
         if id(part) not in seen:
             seen.add(id(part))
             try:
-                _pickled(part)
+                _Pickler().dump(part)
             except Exception:
                 return _culprit(label, part, seen)
     return name, holder
