@@ -274,3 +274,23 @@ def test_reopening_with_other_bounds_does_not_test_for_noise_again(tmp_path):
                 lab.tell(trial := lab.ask()[0], np.sin(trial.x).sum())
                 asked.append(tuple(trial.x))
     assert len(asked) - len(set(asked)) == 1
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, ValueError])
+def test_an_exception_inside_the_search_does_not_end_it(error):
+    errors = []
+
+    def constraint(x):
+        if errors:
+            raise errors.pop()
+        return x.sum() - 15
+
+    optimizer = es.Optimizer(es.Bits(20), constraints=constraint, budget=12, rng=0, noisy=False)
+    for number in range(12):
+        if number == 3:
+            errors.append(error)
+            with pytest.raises(error):
+                optimizer.ask()
+        (trial,) = optimizer.ask()
+        optimizer.tell(trial, trial.x.sum())
+    assert optimizer.result.reason == es.Stop.BUDGET

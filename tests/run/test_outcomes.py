@@ -248,3 +248,22 @@ def test_ctrl_c_waits_until_a_result_is_booked(workers, monkeypatch, tmp_path):
     monkeypatch.undo()
     for each in (result, es.load(tmp_path / "run.db")):
         assert (each.reason, each.evaluations.values.tolist()) == ("interrupted", log.values)
+
+
+def test_an_exception_as_the_error_of_an_outcome_becomes_its_text():
+    failure = es.Outcome(0, error=KeyError("size"))
+    result = es.minimize(lambda x: failure if x[0] else 1, es.Bits(2), noisy=False)
+    assert result.errors == {"KeyError: 'size'": 2}
+
+
+def test_a_batch_that_is_paid_for_is_kept_when_on_trial_raises():
+    settings = {"vectorized": True, "algorithm": es.UMDA(50), "rng": 0, "noisy": False}
+    with pytest.raises(ZeroDivisionError) as caught:
+        es.minimize(lambda xs: xs.sum(axis=1), es.Bits(40), on_trial=lambda _: 1 / 0, **settings)
+    assert caught.value.result.nfev == 50
+
+
+def test_two_columns_of_two_points_are_not_taken_for_rows():
+    settings = {"vectorized": True, "algorithm": es.UMDA(2), "budget": 2}
+    with pytest.raises(es.ObjectiveError, match="column_stack"):
+        es.minimize(lambda xs: (xs[:, 0], xs[:, 1]), es.Bits(40), **settings)

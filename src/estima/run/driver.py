@@ -103,6 +103,9 @@ class Driver:
         except StopIteration:
             self.ended = True
             return None
+        except BaseException:  # it has ended the generator, and an `Optimizer` may be asked again
+            self.restart()
+            raise
         self._completed = False
         return step
 

@@ -1,5 +1,6 @@
 """The loops that call an objective: here, or on workers."""
 
+import contextlib
 import math
 import time
 from collections import deque
@@ -100,8 +101,16 @@ def serial(run: Run, objective: Objective, shortcut: Callable[[], bool] | None) 
         outcomes = objective.outcomes(space, [entry.row for entry in entries])
         interrupts.held = True
         run.cut_short, seconds = 0, time.perf_counter() - start
-        for entry, outcome in zip(entries, outcomes, strict=True):
-            driver.tell(entry, outcome, seconds / len(entries))
+        untold = zip(entries, outcomes, strict=True)
+        try:
+            for entry, outcome in untold:
+                driver.tell(entry, outcome, seconds / len(entries))
+        except BaseException:  # the rest of a batch is paid for
+            driver.on_finish = None
+            for entry, outcome in untold:
+                with contextlib.suppress(ObjectiveError):
+                    driver.tell(entry, outcome, seconds / len(entries))
+            raise
         if run.file:
             run.save(now=seconds >= SLOW_SECONDS)
         interrupts.release()

@@ -49,13 +49,18 @@ class Outcome:
             math.nan if returned.error else _checked_value(returned.value),
             tuple(as_amounts(constraints).tolist()),
             dict(extras) if extras else None,
-            error=returned.error,
+            error=_as_text(returned.error) if returned.error else None,
         )
 
     @classmethod
     def failure(cls, error: BaseException) -> Outcome:
-        text = "".join(traceback.format_exception_only(error)).strip()
-        return cls(math.nan, error=text.encode(errors="replace").decode()[:MOST_ERROR_LETTERS])
+        return cls(math.nan, error=_as_text(error))
+
+
+def _as_text(error: object) -> str:
+    if isinstance(error, BaseException):
+        error = "".join(traceback.format_exception_only(error)).strip()
+    return str(error).encode(errors="replace").decode()[:MOST_ERROR_LETTERS]
 
 
 def _checked_value(value: Any) -> float | tuple[float, ...]:

@@ -67,6 +67,12 @@ def violation_of(amounts: Any) -> float:
 def split_values(values: Any, count: int) -> np.ndarray:
     """What a vectorised call returned, with an entry or a row for each point."""
     listed = isinstance(values, list | tuple)
+    arrays = type(values) is tuple and all(type(each) is np.ndarray for each in values)
+    if arrays and len(values) > 1 and all(each.shape == (count,) for each in values):
+        raise ObjectiveError(
+            "a vectorised objective must return a row for each point; to give several objectives, "
+            "join their arrays with np.column_stack"
+        )
     array = np.fromiter(values, object) if listed else np.asarray(_unmasked(values))
     if array.shape[:1] != (count,) or array.ndim > 2:
         raise ObjectiveError(

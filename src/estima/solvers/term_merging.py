@@ -21,9 +21,7 @@ class Conjunctions(NamedTuple):
 
 
 def offsets_of(lengths: np.ndarray) -> np.ndarray:
-    offsets = np.zeros(len(lengths) + 1, np.int64)
-    np.cumsum(lengths, out=offsets[1:])
-    return offsets
+    return np.cumulative_sum(lengths, dtype=np.int64, include_initial=True)
 
 
 def tidy(counts: np.ndarray, terms: Conjunctions) -> tuple[Conjunctions, float]:

@@ -377,3 +377,22 @@ def test_a_problem_goes_on_from_the_file_of_an_optimizer(path):
         for trial in optimizer.ask(5):
             optimizer.tell(trial, problem(trial.x))
     assert es.solve(problem, budget=30, **settings).nfev == 30
+
+
+@pytest.mark.parametrize("mended", [True, False])
+def test_points_that_failed_are_tried_again_only_if_the_objective_is_mended(path, mended):
+    def distance(broken_at):
+        return lambda k: abs(k - 3) + 0 / (k != broken_at[0])
+
+    space, settings = es.Integers(0, 6), {"on_error": "continue", "noisy": False}
+    assert run(path, distance([3]), space, **settings).fun == 1
+    result = run(path, distance([9] if mended else [3, 0]), space, **settings)
+    assert (result.fun, result.nfev) == ((0, 8) if mended else (1, 7))
+
+
+def test_a_changed_objective_is_noticed_when_the_old_best_fits_again(path):
+    run(path, lambda k: k, es.Integers(0, 4))
+    for _ in range(2):
+        run(path, lambda k: 100 - k, es.Integers(5, 9))
+    with pytest.raises(es.RunFileError, match="another 'objective'"):
+        run(path, lambda k: 100 - k, es.Integers(0, 9))

@@ -67,7 +67,7 @@ class Generational(Algorithm, listed=False):
 
     def selected_of(self, population: int, space: Space) -> int:
         if self.selected:  # it keeps its share of a population that has grown
-            return self.selected * population // self.population_for(space)
+            return max(1, self.selected * population // self.population_for(space))
         return self.default_selected(population)
 
     def check(self, space: Space) -> None:

@@ -88,12 +88,6 @@ class Continuous(Generational, listed=False):
     def run(self, context: Context, population: int) -> Iterator[Sweep]:
         return self.generations(context, population, ReplaceWorst(1), self.patience(context.space))
 
-    def selected_of(self, count: int, space: Space) -> int:
-        """How many of `count` rows to select; a given `selected` keeps its share."""
-        if not self.selected:
-            return self.default_selected(count)
-        return max(1, self.selected * count // self.population_for(space))
-
 
 def evaluated(samples: np.ndarray, context: Context) -> Generator[Sweep, None, Batch]:
     """Evaluate a model's samples. Returns them together with the rows told from outside."""

@@ -5,6 +5,7 @@ import math
 import os
 import uuid
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,23 @@ MOST_SHOWN = 300
 """Letters of a setting, in a message."""
 
 
+@dataclass
+class Revision:
+    """The stored trials, as they read under this run's space and constraints."""
+
+    changed: dict[int, Entry] = field(default_factory=dict)
+    best: Entry | None = None
+    failed: list[Entry] = field(default_factory=list)
+    """Like `best`, among those that still fit."""
+    hides_the_best: bool = False
+    """Whether a better one no longer fits."""
+
+    def excuse(self, failures: list[Entry]) -> None:
+        for entry in failures:
+            if not entry.excused:
+                entry.excused, self.changed[entry.number] = True, entry
+
+
 def open_run_file(
     path: Any,
     facts: dict[str, Any],
@@ -48,10 +66,17 @@ def open_run_file(
         suspect = evaluate and file.facts.get("fingerprint") != facts["fingerprint"]
         ruled = rules.constraints or file.facts.get("constraints")
         stale = suspect or ruled or not same_space or file.ends_in_errors()
-        changed, best = _revise(file, rules, same_space) if stale else ([], None)
-        if evaluate and best and suspect:
-            _check_objective(file, best, evaluate)
+        revision = _revise(file, rules, same_space) if stale else Revision()
         kept = {"seed", "noisy"} if evaluate else {"seed", "noisy", "fingerprint", "objective"}
+        if evaluate and suspect:
+            if revision.best:
+                _check_objective(file, revision.best, evaluate)
+            if revision.hides_the_best:  # so that it is checked once it fits again
+                kept.add("fingerprint")
+            failed = [entry for entry in revision.failed if not entry.excused]
+            if failed and _is_mended(failed[-1], evaluate):
+                revision.excuse(failed)
+        changed = list(revision.changed.values())
         news = {name: value for name, value in facts.items() if name not in kept}
         news["name"] = file.facts.get("name") or uuid.uuid4().hex
         news["state"] = _running(file.facts.get("state", {}), same_space and not changed)
@@ -84,13 +109,11 @@ def _check_settings(file: RunFile, facts: dict[str, Any], seeded: bool, same_spa
             raise RunFileError(f"{file.path} is a run with another {name!r}{shown}. {START_ANEW}")
 
 
-def _revise(file: RunFile, rules: Rules, same_space: bool) -> tuple[list[Entry], Entry | None]:
-    """The trials that read differently now, and the best of those that still fit."""
+def _revise(file: RunFile, rules: Rules, same_space: bool) -> Revision:
     space, sign = rules.space, -1 if file.facts["maximize"] else 1
     stored, convert = _stored_space(file, space, same_space)
-    changed: dict[int, Entry] = {}
-    failures: list[Entry] = []
-    best, least = None, math.inf
+    revision, least, least_outside = Revision(), math.inf, math.inf
+    last_errors: list[Entry] = []
     for entry in file.entries(stored):
         before = entry.breach
         if convert:
@@ -101,19 +124,31 @@ def _revise(file: RunFile, rules: Rules, same_space: bool) -> tuple[list[Entry],
         if entry.breach and entry.state is State.PENDING:
             entry.state = State.DROPPED
         if convert or entry.breach != before:
-            changed[entry.number] = entry
-        if outcome := entry.outcome:
-            if outcome.error:
-                failures.append(entry)
-            else:
-                failures.clear()
-            first = outcome.value[0] if type(outcome.value) is tuple else outcome.value
-            if not entry.breach and -math.inf < sign * first < least:
-                best, least = entry, sign * first
-    for entry in failures if len(failures) >= SUSPICIOUS_AT_THE_END else ():
-        if not entry.excused:
-            entry.excused, changed[entry.number] = True, entry
-    return list(changed.values()), best
+            revision.changed[entry.number] = entry
+        if not (outcome := entry.outcome):
+            continue
+        if outcome.error:
+            last_errors.append(entry)
+        else:
+            last_errors.clear()
+        cost = sign * (outcome.value[0] if type(outcome.value) is tuple else outcome.value)
+        if entry.breach:
+            least_outside = min(least_outside, cost)
+        elif entry.state is State.FAILED:
+            revision.failed.append(entry)
+        elif -math.inf < cost < least:
+            revision.best, least = entry, cost
+    revision.hides_the_best = least_outside < least
+    revision.excuse(last_errors if len(last_errors) >= SUSPICIOUS_AT_THE_END else [])
+    return revision
+
+
+def _is_mended(failure: Entry, evaluate: Callable[[np.ndarray], Outcome]) -> bool:
+    """Whether a point that failed has a value now that the objective has changed."""
+    try:
+        return bool(np.isfinite(evaluate(failure.row).value).all())
+    except Exception:  # it is no part of the run, and was expected to fail
+        return False
 
 
 def _stored_space(
