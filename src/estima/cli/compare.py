@@ -4,11 +4,11 @@ import json
 import math
 from pathlib import Path
 from typing import Annotated, Any
-lazy from importlib.util import find_spec
 
 import typer
 
 from estima._core.errors import SettingError
+from estima._core.extras import needing
 from estima.cli import options
 from estima.cli.output import check_writable
 from estima.cli.solve import INTERRUPTED, Format
@@ -95,8 +95,8 @@ def _problem(text: str, format: str | None) -> Any:
 
 
 def _check_picture(path: Path) -> None:
-    if not find_spec("matplotlib"):
-        raise SettingError("--plot needs Matplotlib: pip install matplotlib")
+    with needing("matplotlib", "--plot needs Matplotlib"):
+        import matplotlib  # noqa: F401
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise SettingError(f"--plot writes .png, .svg or .pdf files, not {path}")
 

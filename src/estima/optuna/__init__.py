@@ -1,8 +1,8 @@
 """Estima as a sampler for Optuna."""
 
-try:
+from estima._core.extras import needing
+
+with needing("optuna", "estima.optuna needs Optuna"):
     import optuna  # noqa: F401
-except ImportError as error:
-    raise ImportError("estima.optuna needs Optuna: pip install optuna") from error
 
 from estima.optuna.sampler import Sampler as Sampler

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from estima._core.errors import EstimaError
+from estima._core.extras import needing
 from estima.spaces import Box, Reals
 from estima.spaces.named import qualified
 lazy from estima.plot.figure import ShownOnce
@@ -26,13 +26,8 @@ MOST_DOTS = 3_000
 
 
 def optional(module: str) -> Any:
-    try:
+    with needing("matplotlib jinja2", f"plots and reports need {module.partition('.')[0]}"):
         return importlib.import_module(module)
-    except ImportError:
-        package = module.partition(".")[0]
-        raise EstimaError(
-            f"plots and reports need {package}: pip install matplotlib jinja2"
-        ) from None
 
 
 def figure(size: tuple[float, float]) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from estima._core.extras import needing
 from estima.run.record import Record
 from estima.run.trial import State
 from estima.spaces import Named, Space
@@ -90,10 +91,8 @@ class Evaluations:
 
     def to_frame(self) -> Any:
         """A pandas data frame with a row for each trial, pending and dropped ones included."""
-        try:
+        with needing("pandas", "to_frame needs pandas"):
             import pandas
-        except ImportError:
-            raise ImportError("to_frame needs pandas: pip install pandas") from None
         numbers = self.numbers.tolist() + [number for number, _, _ in self.unfinished]
         states = np.where(self.failed, State.FAILED, State.DONE).tolist()
         states += [str(state) for _, state, _ in self.unfinished]

@@ -1,9 +1,9 @@
 """Estimators for scikit-learn, one in each file."""
 
-try:
+from estima._core.extras import needing
+
+with needing("scikit-learn", "estima.sklearn needs scikit-learn"):
     import sklearn  # noqa: F401
-except ImportError as error:
-    raise ImportError("estima.sklearn needs scikit-learn: pip install scikit-learn") from error
 
 from estima.sklearn.feature_selector import FeatureSelector as FeatureSelector
 from estima.sklearn.symbolic_regressor import SymbolicRegressor as SymbolicRegressor

@@ -5,7 +5,7 @@ import math
 import operator
 from typing import Any
 
-from estima._core.errors import EstimaError
+from estima._core.extras import needing
 from estima._core.floats import EXACT_LIMIT
 from estima.spaces.programs import functions as op
 from estima.spaces.programs.functions import BUILT_IN, Function
@@ -63,10 +63,8 @@ def call_text(function: Function, arguments: list[Text]) -> Text:
 
 
 def _sympy() -> Any:
-    try:
+    with needing("sympy", "export to SymPy needs it"):
         import sympy
-    except ImportError:
-        raise EstimaError("export to SymPy needs it: pip install sympy") from None
     return sympy
 
 
