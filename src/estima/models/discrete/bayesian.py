@@ -19,8 +19,9 @@ from estima.models.discrete.packed import (
 )
 
 MOST_PARENTS, K2_PARENTS = 12, 5
-"""Tables grow twofold with each parent. K2 charges little for one, so it stops sooner."""
+"""Each parent at least doubles a table. K2 charges little for one, so it stops sooner."""
 MOST_CONTEXTS = 2**MOST_PARENTS
+"""What the most parents give for bits. Parents with more values reach it sooner."""
 
 
 class BayesianNetwork(LearnedNetwork):

@@ -9,6 +9,7 @@ from estima._core.errors import SettingError, real_number
 from estima._core.kernel import kernel
 from estima._core.random import Seed, lane_states, random_unit
 from estima.models.discrete.margins import margin_for
+from estima.models.fitting import rows_to_fit
 from estima.spaces import Subset
 
 SUM_TOLERANCE = 1e-7
@@ -40,9 +41,7 @@ class Inclusion:
         return self.margin == 0 and bool((np.abs(self.probabilities - 0.5) == 0.5).all())
 
     def fit(self, rows: ArrayLike) -> Self:
-        rows = self._space.check_rows(rows, "the rows to fit")
-        if len(rows) == 0:
-            raise SettingError("fit needs at least one row")
+        rows = rows_to_fit(self._space, rows)
         n, k, rate = self._space.width, self._space.k, self.learning_rate
         swaps = min(self.margin * n / 2, 2 / 3 * k * (n - k) / n)
         low, high = swaps / max(n - k, 1), 1 - swaps / max(k, 1)

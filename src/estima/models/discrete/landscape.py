@@ -18,6 +18,7 @@ class Landscape:
     rows: np.ndarray
     cardinalities: np.ndarray
     polynomial: Any = None
+    """The `Polynomial` that probing has measured, if any. Its layer lies above this one."""
     exact: bool = False
     """Whether `terms` predicted every one of the last probes."""
     tree: LinkageTree | None = None

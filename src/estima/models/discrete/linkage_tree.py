@@ -3,12 +3,15 @@
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 lazy from scipy.cluster.hierarchy import linkage
 lazy from scipy.spatial.distance import squareform
 
+from estima._core.errors import SettingError
 from estima._core.kernel import kernel
 from estima._core.machine import count_ones
 from estima._core.random import Seed
+from estima.models.fitting import refuse_empty
 from estima.models.structure import Link, strongest_first
 
 MOST_DENSE_VARIABLES = 2_000
@@ -21,6 +24,8 @@ UNLINKED, PERFECT = 1e-9, 1 - 1e-6
 """Strengths that differ from 0 and from 1 only by rounding."""
 LARGEST_SHOWN = 64
 """Larger groups are unions of many others, and tell a reader nothing."""
+LARGEST_CODE = np.iinfo(np.uint16).max
+"""As in the spaces. Fitting passes over the rows once for each code up to the largest."""
 
 
 class LinkageTree:
@@ -34,9 +39,9 @@ class LinkageTree:
     def __init__(self, conditional: bool = True) -> None:
         self.conditional = conditional
 
-    def fit(self, rows: np.ndarray, rng: Seed = None) -> Self:
-        """`rng` breaks ties between equally strong links."""
-        self.rows = rows
+    def fit(self, rows: ArrayLike, rng: Seed = None) -> Self:
+        """Rows hold codes from 0, such as bits. `rng` breaks ties between equally strong links."""
+        self.rows = rows = _checked(rows)
         varying = np.random.default_rng(rng).permutation(np.flatnonzero((rows != rows[0]).any(0)))
         similarity = None
         merges = np.empty((0, 4))
@@ -98,6 +103,22 @@ class LinkageTree:
     def summary(self) -> np.ndarray:
         """Each variable's mean code: for bits, P(1)."""
         return self.rows.mean(axis=0)
+
+
+def _checked(given: ArrayLike) -> np.ndarray:
+    rows = np.asarray(given)
+    if rows.ndim != 2 or rows.dtype.kind not in "biuf":
+        found = f"{rows.dtype} of shape {rows.shape}"
+        raise SettingError(f"the rows to fit must be a table of numbers, not {found}")
+    refuse_empty(rows)
+    if not np.can_cast(rows.dtype, np.uint16):  # the searches' own rows need no look
+        codes = (rows >= 0) & (rows <= LARGEST_CODE) & (rows == np.floor(rows))
+        if not codes.all():
+            raise SettingError(
+                f"the rows to fit must hold whole numbers from 0 to {LARGEST_CODE:,}, "
+                f"not {rows[~codes][0]}; write spins of -1 and 1 as 0 and 1"
+            )
+    return rows
 
 
 def _pack(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ from estima._core.kernel import kernel
 from estima._core.random import Seed, lane_states, random_unit
 from estima.models.discrete.margins import lift_to_margin, margin_for
 from estima.models.discrete.probability_table import draw_code
+from estima.models.fitting import refuse_empty
 from estima.models.structure import Link, strongest_first
 from estima.spaces.discrete import Bits, Codes
 
@@ -77,9 +78,8 @@ class Network(ABC):
 
     def fit(self, rows: ArrayLike) -> Self:
         columns = self._columns(rows, "the rows to fit")
+        refuse_empty(columns.T)
         count = columns.shape[1]
-        if count == 0:
-            raise SettingError("fit needs at least one row")
         self._learn(columns)
         contexts = self._contexts()
         self._starts = np.append(0, contexts.cumsum())

@@ -5,10 +5,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from estima._core.errors import SettingError, real_number, whole_number
+from estima._core.errors import real_number, whole_number
 from estima._core.kernel import kernel
 from estima._core.random import Seed, lane_states, random_unit
 from estima.models.discrete.margins import lift_to_margin, margin_for
+from estima.models.fitting import rows_to_fit
 from estima.spaces.discrete import Codes
 
 MOST_ENTRIES = 100_000_000
@@ -39,9 +40,7 @@ class ProbabilityTable:
         return self.margin == 0 and bool((self.probabilities.max(axis=1) == 1).all())
 
     def fit(self, rows: ArrayLike) -> Self:
-        rows = self._space.check_rows(rows, "the rows to fit")
-        if len(rows) == 0:
-            raise SettingError("fit needs at least one row")
+        rows = rows_to_fit(self._space, rows)
         counts = np.zeros_like(self.probabilities)
         _count(rows, counts)
         rate = self.learning_rate

@@ -6,11 +6,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from estima._core.errors import SettingError, real_number
+from estima._core.errors import real_number
 from estima._core.kernel import kernel
 from estima._core.machine import CACHE_LINE, to_cache_line
 from estima._core.random import GOLDEN, Seed, lane_states, scramble, unit_at
 from estima.models.discrete.margins import margin_for
+from estima.models.fitting import rows_to_fit
 from estima.spaces import Bits
 
 CHUNK = 1024
@@ -48,14 +49,17 @@ class ProbabilityVector:
 
     def fit(self, rows: ArrayLike) -> Self:
         width = len(self.probabilities)
-        if not isinstance(rows, np.ndarray) or (rows.dtype, rows.shape[1:]) != (np.uint8, (width,)):
-            rows = self._space.check_rows(rows, "the rows to fit")
-        if len(rows) == 0:
-            raise SettingError("fit needs at least one row")
+        # The kernel checks the values of bytes as it counts them.
+        if not (
+            isinstance(rows, np.ndarray)
+            and (rows.dtype, rows.shape[1:]) == (np.uint8, (width,))
+            and len(rows)
+        ):
+            rows = rows_to_fit(self._space, rows)
         learned = np.array(self.probabilities, float)
         ones, tally = np.zeros(width), np.empty(width + -width % VECTOR_STEP, np.uint8)
         if _learn(rows.ravel(), ones, tally, self.learning_rate, self.margin, learned) > 1:
-            self._space.check_rows(rows, "the rows to fit")
+            rows_to_fit(self._space, rows)
         self.probabilities = learned
         return self
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from estima._core.errors import SettingError, whole_number
 from estima._core.kernel import kernel
 from estima._core.random import Seed, lane_states, random_below, random_unit
+from estima.models.fitting import rows_to_fit
 from estima.models.permutation.orders import OrderModel
 
 SMOOTHING = 0.01
@@ -45,7 +46,7 @@ class Histogram(OrderModel):
         return np.bincount(cells, minlength=self.n**2).reshape(self.n, self.n) / len(rows)
 
     def fit(self, rows: ArrayLike) -> Self:
-        shares = self._shares(self._rows_to_fit(rows))
+        shares = self._shares(rows_to_fit(self._space, rows))
         self.probabilities = (shares + self.smoothing * self._uniform()) / (1 + self.smoothing)
         return self
 

@@ -9,6 +9,7 @@ lazy from scipy.optimize import brentq
 
 from estima._core.kernel import kernel
 from estima._core.random import Seed
+from estima.models.fitting import rows_to_fit
 from estima.models.permutation.orders import OrderModel, positions_of
 
 
@@ -27,7 +28,7 @@ class MallowsDistribution(OrderModel):
         return f"MallowsDistribution(centre={self.centre}, dispersion={self.dispersion:.3g})"
 
     def fit(self, rows: ArrayLike) -> Self:
-        rows = self._rows_to_fit(rows)
+        rows = rows_to_fit(self._space, rows)
         self.centre = positions_of(rows).sum(axis=0).argsort(kind="stable")
         distance = self._total_distance(rows) / len(rows) + self.smoothing
         if distance >= self._expected_distance(1.0):

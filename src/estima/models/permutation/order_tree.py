@@ -3,10 +3,12 @@
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from estima._core.kernel import kernel
 from estima._core.random import Seed
 from estima.models.discrete.linkage_tree import LinkageTree, average_linkage
+from estima.models.fitting import rows_to_fit
 from estima.models.permutation.orders import order_space, positions_of
 
 
@@ -20,10 +22,10 @@ class OrderTree(LinkageTree):
     def __init__(self) -> None:
         super().__init__(conditional=False)
 
-    def fit(self, rows: np.ndarray, rng: Seed = None) -> Self:
+    def fit(self, rows: ArrayLike, rng: Seed = None) -> Self:
         """`rng` breaks ties between equally strong links."""
         n = np.shape(rows)[-1]
-        self.rows = order_space(n).check_rows(rows, "the rows to fit")
+        self.rows = rows_to_fit(order_space(n), rows)
         items = np.random.default_rng(rng).permutation(n)
         links = np.zeros((n, n))
         _fill_links(np.ascontiguousarray(positions_of(self.rows).T[items]), links)

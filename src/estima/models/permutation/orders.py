@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from estima._core.errors import SettingError, real_number, whole_number
+from estima._core.errors import real_number, whole_number
 from estima.spaces.arrangements import Permutation
 
 MOST_ITEMS = 2_000
@@ -41,12 +41,6 @@ class OrderModel(ABC):
     def probability(self, order: ArrayLike) -> float:
         """The exact chance that `sample` draws this permutation."""
         return math.exp(self.log_probability(order))
-
-    def _rows_to_fit(self, rows: ArrayLike) -> np.ndarray:
-        rows = self._space.check_rows(rows, "the rows to fit")
-        if len(rows) == 0:
-            raise SettingError("fit needs at least one row")
-        return rows
 
 
 def positions_of(rows: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from estima._core.kernel import kernel
 from estima._core.random import Seed
+from estima.models.fitting import rows_to_fit
 from estima.models.permutation.orders import OrderModel
 
 SMOOTHING = 1e-4
@@ -27,7 +28,7 @@ class PlackettLuceDistribution(OrderModel):
         self.weights = np.full(self.n, 1 / self.n)
 
     def fit(self, rows: ArrayLike) -> Self:
-        rows = self._rows_to_fit(rows)
+        rows = rows_to_fit(self._space, rows)
         weights = self.weights / np.sum(self.weights)
         _climb(rows, self.smoothing * len(rows), np.empty((3, self.n)), weights)
         self.weights = weights
