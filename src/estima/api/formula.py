@@ -20,6 +20,7 @@ from estima.formulas.search import FormulaSearch
 from estima.formulas.table import Table
 from estima.run.limits import Stop
 from estima.run.threads import ONE_THREAD
+from estima.spaces.programs.frames import in_order_of, labels_of
 from estima.spaces.programs.functions import BUILT_IN, IF, as_functions
 from estima.spaces.programs.program import Program
 lazy from estima.run.progress import progress_bar
@@ -47,10 +48,8 @@ class FormulaResult:
 
     def predict(self, X: Any) -> np.ndarray:
         """The formula on each row. A data frame that has the formula's names is read by name."""
-        names = list(self.formula.names)
-        if set(names) <= set(_labels(X) or ()):
-            X = np.column_stack([X[name] for name in names])
-        inputs = _numbers("X", X)
+        names = self.formula.names
+        inputs = _numbers("X", in_order_of(names, X))
         return self.formula.on_table(inputs[:, None] if inputs.ndim == len(names) == 1 else inputs)
 
 
@@ -73,7 +72,7 @@ def fit_formula(
     `budget` counts the formulas tried, and `time_limit` about the seconds. Without either, it
     searches for some seconds. An exact fit ends it sooner, and Ctrl-C returns the best so far.
     """
-    inputs, target, names = _checked_table(X, y, _labels(X) if names is None else names)
+    inputs, target, names = _checked_table(X, y, labels_of(X) if names is None else names)
     weights = _checked_weights(sample_weight, len(target))
     operations = _operations(DEFAULT_FUNCTIONS if functions is None else functions)
     max_size = whole_number("max_size", max_size, 5, LARGEST_SIZE)
@@ -130,12 +129,6 @@ def _operations(given: Any) -> list[int]:
             f"functions must be some of {usable}; for others, use minimize on a Programs space"
         )
     return [function.operation for function in functions]
-
-
-def _labels(table: Any) -> list[str] | None:
-    """A data frame's column names, if they are all text."""
-    labels = list(getattr(table, "columns", ()))
-    return labels if labels and all(isinstance(label, str) for label in labels) else None
 
 
 def _numbers(name: str, given: Any) -> np.ndarray:

@@ -43,14 +43,14 @@ BY_OPERATION = {
     for operation, name in enumerate(_NAMES.split(), NEGATE)
 }
 BUILT_IN = {function.name: function for function in BY_OPERATION.values()}
-_ALIASES = {"add": "+", "sub": "-", "mul": "*", "div": "/", "**": "pow"}
+ALIASES = {"add": "+", "sub": "-", "mul": "*", "div": "/", "**": "pow"}
 
 
 def as_function(given: Any) -> Function:
     """A built-in function for a name; a callable's arity is its count of required arguments."""
     if isinstance(given, Function):
         return given
-    if isinstance(given, str) and (name := _ALIASES.get(given, given)) in BUILT_IN:
+    if isinstance(given, str) and (name := ALIASES.get(given, given)) in BUILT_IN:
         return BUILT_IN[name]
     if not callable(given):
         raise SettingError(f"{given!r} is not a function; those built in are {' '.join(BUILT_IN)}")
@@ -63,7 +63,7 @@ def as_functions(given: Any) -> tuple[Function, ...]:
     if isinstance(given, str):
         given = given.replace(",", " ").split()
     if isinstance(given, dict):
-        given = [Function(name, as_function(call).arity, call) for name, call in given.items()]
+        given = [_named(name, as_function(call)) for name, call in given.items()]
     if not np.iterable(given):
         raise SettingError(f'functions must be a list such as ["+", "*", "sin"], not {given!r}')
     # The order of a set differs between processes, and would change seeded runs.
@@ -76,6 +76,15 @@ def as_functions(given: Any) -> tuple[Function, ...]:
             f"two functions are called {repeated[0]!r}; name one with Function(name, arity, call)"
         )
     return tuple(functions)
+
+
+def _named(name: str, function: Function) -> Function:
+    if function.call is None:
+        raise SettingError(
+            f"the built-in {function!r} cannot be renamed {name!r}; give it in a list, "
+            "with Function(name, arity, call) for each of your own"
+        )
+    return Function(name, function.arity, function.call)
 
 
 def _arity(call: Callable[..., Any], name: str) -> int:

@@ -59,8 +59,10 @@ def call(function: Function, arguments: list[Text]) -> Text:
     if operation in (op.ADD, op.SUBTRACT):
         return f"{a} {function.name} {bound(1, PRODUCT)}", SUM
     if operation == op.MULTIPLY:
-        right = bound(1, PRODUCT)
-        return bound(0, PRODUCT) + (r" \cdot " if right[0].isdigit() else r" \, ") + right, PRODUCT
+        left, right = bound(0, PRODUCT), bound(1, PRODUCT)
+        # Side by side, 2 and 3 would read as 23, and 2 and 1/3 as a mixed number.
+        dotted = right[0].isdigit() or (left[-1].isdigit() and right.startswith(r"\frac"))
+        return left + (r" \cdot " if dotted else r" \, ") + right, PRODUCT
     if operation == op.DIVIDE:
         sign = "-" * (a.startswith("-") and arguments[0][1] > SUM)
         return rf"{sign}\frac{{{a.removeprefix(sign)}}}{{{b}}}", PRODUCT

@@ -8,6 +8,7 @@ import numpy as np
 from estima._core.errors import SettingError
 from estima.spaces.programs import latex, notation
 from estima.spaces.programs.evaluator import BLOCK, run_program
+from estima.spaces.programs.frames import in_order_of
 from estima.spaces.programs.functions import BY_OPERATION, CONSTANT, OWN, VARIABLE, Function
 
 
@@ -93,8 +94,11 @@ class Program:
         return results.reshape(shape) if shape else results.item()
 
     def on_table(self, table: Any) -> np.ndarray:
-        """One result for each row of a table with a column for each of `names`."""
-        table = np.asarray(table, np.float64)
+        """One result for each row of a table with a column for each of `names`.
+
+        A data frame that has those names is read by name.
+        """
+        table = np.asarray(in_order_of(self.names, table), np.float64)
         if table.ndim != 2 or table.shape[1] != len(self.names):
             raise SettingError(
                 f"the table must have shape (rows, {len(self.names)}), not {table.shape}"

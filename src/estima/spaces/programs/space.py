@@ -9,7 +9,14 @@ import numpy as np
 
 from estima._core.errors import SettingError, real_number, whole_number
 from estima.spaces.base import Space
-from estima.spaces.programs.functions import CONSTANT, OWN, VARIABLE, Function, as_functions
+from estima.spaces.programs.functions import (
+    ALIASES,
+    CONSTANT,
+    OWN,
+    VARIABLE,
+    Function,
+    as_functions,
+)
 from estima.spaces.programs.program import Program
 
 MOST_NODES = 10_000
@@ -141,15 +148,16 @@ class Programs(Space):
         if isinstance(tree, str | numbers.Real):
             return (tree if isinstance(tree, str) else float(tree),)
         if isinstance(tree, tuple | list) and tree and isinstance(tree[0], str):
-            for function in self.functions:
-                if function.name == tree[0] and function.arity == len(tree) - 1:
-                    return (function, *(node for each in tree[1:] for node in self._flatten(each)))
+            by_name = {function.name: function for function in self.functions}
+            function = by_name.get(tree[0]) or by_name.get(ALIASES.get(tree[0], tree[0]))
+            if function and function.arity == len(tree) - 1:
+                return (function, *(node for each in tree[1:] for node in self._flatten(each)))
         raise SettingError(f"{tree!r} is not a Program, or a tuple like ('+', 'x', 1), of {self}")
 
 
 def _as_terminals(given: Any) -> tuple[str | float, ...]:
     if isinstance(given, str):
-        given = given.replace(",", " ").split()
+        given = list(map(_name_or_number, given.replace(",", " ").split()))
     if not np.iterable(given):
         raise SettingError(f'terminals must be a list such as ["x", "y", 1], not {given!r}')
     terminals = tuple(
@@ -159,6 +167,13 @@ def _as_terminals(given: Any) -> tuple[str | float, ...]:
     if len(set(terminals)) < len(terminals):
         raise SettingError(f"the terminals must all differ, unlike {list(terminals)}")
     return terminals
+
+
+def _name_or_number(word: str) -> str | float:
+    try:
+        return word if word.isidentifier() else float(word)  # inf and nan are names
+    except ValueError:
+        return word
 
 
 def _finite(name: str, value: Any) -> float:
