@@ -100,6 +100,23 @@ def test_noisy(path):
     assert f"{result.fun:.6g} ± {result.standard_error:.2g}" in page_of(path)
 
 
+def test_slight_noise_is_named_before_the_best_is_tested_again(path):
+    rng = np.random.default_rng(0)
+    with es.Optimizer([(0, 1)] * 2, budget=100, rng=0, checkpoint=path) as optimizer:
+        while "showed noise" not in es.load(path).message:
+            trial = optimizer.ask()[0]
+            optimizer.tell(trial, 100 * trial.x.sum() + 1e-3 * rng.normal())
+        assert "the luckiest draw of a noisy objective" in page_of(path)
+
+
+@pytest.mark.parametrize("value", [np.sum, list])
+def test_no_feasible_trial(path, value):
+    es.minimize(lambda x: es.Outcome(value(x), [1 + x[0]]), [(0, 1)] * 2, budget=9, checkpoint=path)
+    page = page_of(path)
+    assert "no feasible point was found" in page
+    assert re.findall("<h2>(.*)</h2>", page) == ["Answer", "Constraints", "The run"]
+
+
 def test_several_objectives(path):
     result = es.minimize(
         lambda x: x[:2] * 1.0, es.Permutation(6), checkpoint=path, budget=60, rng=0

@@ -1,18 +1,27 @@
-"""Checks on the command of `estima tune`, made before anything runs."""
+"""The command of `estima tune`: its program, and the checks made before anything runs."""
 
 import operator
 import os
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from estima._core.errors import SettingError
-from estima.cli.program import NAME, PLACEHOLDER, as_text, indices, variables_in
+from estima.cli.program import NAME, PLACEHOLDER, Program, as_text, indices, variables_in
 from estima.cli.space_file import SpaceFile
 from estima.spaces import Categories, Space
+
+
+def program_for(
+    words: list[str], described: SpaceFile, patterns: Sequence[str] = (), timed: bool = False
+) -> Program:
+    groups = groups_of(described)
+    return Program(
+        words, described.items, described.flags, groups=groups, patterns=patterns, timed=timed
+    )
 
 
 def groups_of(described: SpaceFile) -> dict[str, dict[str, str]]:

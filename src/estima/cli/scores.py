@@ -8,7 +8,7 @@ TAIL_BYTES = 65_536
 """Only so much of the output's end is read for its last line."""
 NUMBER_BEFORE = re.compile(r"(\d\.?|\d[eE][-+]?|(^|[\s=:])-?\.?(?<=[-.]))$")
 NUMBER_AFTER = re.compile(r"\d|\.\d|[eE][-+]?\d")
-MOST_QUOTED = 100
+MOST_OUTPUT = 100
 """Letters of the program's output, in a message."""
 
 
@@ -23,7 +23,7 @@ def last_line(file: IO[bytes]) -> str:
 def score(line: str) -> float | tuple[float, ...]:
     if re.search(r"(^|[\s;])[-+]?\d+,\d+([eE][-+]?\d+)?($|[\s;])", line):
         raise ChildProcessError(
-            f"the program's last line, {line[:MOST_QUOTED]!r}, is ambiguous; "
+            f"the program's last line, {line[:MOST_OUTPUT]!r}, is ambiguous; "
             "print a decimal point, and put spaces between scores"
         )
     words = re.split(r"\s*[,;]\s*|\s+", line.strip("[]() "))
@@ -31,7 +31,7 @@ def score(line: str) -> float | tuple[float, ...]:
         numbers = [_number(word) for word in words]
     except ValueError:
         raise ChildProcessError(
-            f"the program's last line must hold only its score, not {line[:MOST_QUOTED]!r}; "
+            f"the program's last line must hold only its score, not {line[:MOST_OUTPUT]!r}; "
             "--score finds one among other text"
         ) from None
     return numbers[0] if len(numbers) == 1 else tuple(numbers)
@@ -54,7 +54,7 @@ def matched(pattern: str, *files: IO[bytes]) -> list[float]:
 
 def _captured(match: re.Match[str], group: int) -> float:
     text, line, (start, end) = match[group] or "", match.string, match.span(group)
-    found = f"--score found {text[:MOST_QUOTED]!r} in {line[:MOST_QUOTED]!r}"
+    found = f"--score found {text[:MOST_OUTPUT]!r} in {line[:MOST_OUTPUT]!r}"
     # A pattern such as ([\d.]+) must not read 1e-05 as 1, or -3 as 3.
     cut_before = start == match.start() and NUMBER_BEFORE.search(line, 0, start)
     comma = text.lstrip("+-").isdigit() and re.match(r",\d", line[end:])

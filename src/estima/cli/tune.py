@@ -15,13 +15,14 @@ import typer
 lazy import cloudpickle
 
 from estima._core.errors import EstimaError, SettingError
+from estima._core.extras import needing
 from estima.cli import naming, options, program, scores
 from estima.cli.errors import INTERRUPTED
 from estima.cli.kept_runs import new_run_file
 from estima.cli.outcome import as_lines, report, settings, shown
 from estima.cli.program import Program
 lazy from estima import api
-lazy from estima.cli.command import check_pattern, check_placeholders, check_program, groups_of
+lazy from estima.cli.command import check_pattern, check_placeholders, check_program, program_for
 lazy from estima.cli.space_file import SpaceFile, read_space
 lazy from estima.run.trial import Trial
 
@@ -101,14 +102,7 @@ def tune(
     check_placeholders(command, described)
     for pattern in (patterns := score or []):
         check_pattern(pattern)
-    objective = Program(
-        command,
-        described.items,
-        described.flags,
-        groups=groups_of(described),
-        patterns=patterns,
-        timed=score_time,
-    )
+    objective = program_for(command, described, patterns, score_time)
     objective.run_facts = {"space_file": described.text, "command": command}
     for module in (naming, program, scores):
         cloudpickle.register_pickle_by_value(module)
@@ -161,10 +155,8 @@ def tune(
 
 
 def _connect(address: str) -> Any:
-    try:
+    with needing("distributed", "--scheduler needs Dask"):
         from distributed import Client
-    except ImportError:
-        raise SettingError("--scheduler needs Dask: pip install distributed") from None
     if not address.strip():
         raise SettingError("--scheduler needs an address, such as tcp://127.0.0.1:8786")
     try:

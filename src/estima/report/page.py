@@ -36,19 +36,20 @@ def render(path: str | os.PathLike) -> str:
     with contextlib.closing(RunReader(path)) as reader:
         facts = reader.facts
     suited, wording = plot.suitable(result), Wording(result.space, facts)
+    assert result.evaluations is not None
+    explained = "importance" in suited and not np.isnan(result.evaluations.feasible_values).all()
     explanations = [
-        result.explain(which=which).renamed(wording.names) if "importance" in suited else None
+        result.explain(which=which).renamed(wording.names) if explained else None
         for which in range(np.size(result.fun) if suited else 0)
     ]
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     template = resources.files("estima.report").joinpath("page.html").read_text("utf-8")
-    noisy = bool(facts.get("noisy") or facts.get("state", {}).get("noisy"))
     return environment.from_string(template).render(
         name=label(Path(path).name, LONG_TEXT),
         result=result,
-        value=_value(result, noisy),
+        value=_value(result),
         gain=_gain(result),
         command=result.x is not None and wording.command(result.x),
         answer=_answer(result, wording),
@@ -61,7 +62,7 @@ def render(path: str | os.PathLike) -> str:
     )
 
 
-def _value(result: Result, noisy: bool) -> tuple[str, str]:
+def _value(result: Result) -> tuple[str, str]:
     """The value, and what it is."""
     value = ", ".join(f"{number:.10g}" for number in np.atleast_1d(result.fun))
     if not result.feasible:
@@ -71,7 +72,7 @@ def _value(result: Result, noisy: bool) -> tuple[str, str]:
     if result.standard_error is not None:
         value = f"{result.fun:.6g} ± {result.standard_error:.2g}"
         return value, "the mean of fresh evaluations, and its standard error"
-    if noisy:
+    if result.noisy:
         return value, "the luckiest draw of a noisy objective; it has not been tested again"
     return value, f"the {'highest' if result.maximize else 'lowest'} value found"
 

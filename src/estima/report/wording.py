@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from estima._core.errors import FileFormatError
-from estima.cli.command import groups_of
+from estima.cli.command import program_for
 from estima.cli.naming import spellings
-from estima.cli.program import Program
 from estima.cli.space_file import parse_space
 from estima.spaces import Named, Space
 from estima.spaces.choice import flat_values
@@ -57,10 +56,7 @@ class Wording:
     def command(self, point: Any) -> str | None:
         if not (self._command and (described := self._described)):
             return None
-        program = Program(
-            self._command, described.items, described.flags, groups=groups_of(described)
-        )
-        return shlex.join(program.arguments(point))
+        return shlex.join(program_for(self._command, described).arguments(point))
 
 
 def _text(value: Any) -> str:

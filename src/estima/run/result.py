@@ -66,6 +66,8 @@ class Result:
     """Whether the run had constraints that were checked before a call."""
     started: bool = field(default=False, repr=False)
     """Whether its first trial was given as `x0`."""
+    noisy: bool = field(default=False, repr=False)
+    """Whether the objective was said to be noisy, or repeated points showed any noise."""
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"objective": None, "rules": None}

@@ -55,6 +55,7 @@ def build_result(record: Record, status: Status, model: Any = None) -> Result:
     message = status.explanation or MESSAGES[status.reason]
     row = record.table.best_row.copy() if counts.improved_at else None
     cost, error, trusted = counts.best, None, True
+    noisy = status.noisy or status.deviation > 0
     nearest = record.nearest[1] if record.nearest else None
     if status.estimate and status.estimate.violation:
         nearest, cost = status.estimate.row, math.nan
@@ -62,7 +63,7 @@ def build_result(record: Record, status: Status, model: Any = None) -> Result:
     elif row is not None and status.estimate:
         row, cost, error, draws, _ = status.estimate
         message += f" The value is the mean of {draws:,} fresh evaluations."
-    elif row is not None and (status.noisy or status.deviation):
+    elif row is not None and noisy:
         message += " The value is the luckiest draw; it was not tested again."
         trusted = not status.noisy
     if deviation := status.deviation:
@@ -115,4 +116,5 @@ def build_result(record: Record, status: Status, model: Any = None) -> Result:
         measured=status.measured,
         restricted=status.constrained,
         started=status.started,
+        noisy=noisy,
     )
