@@ -46,6 +46,12 @@ def test_another_kind_of_problem_is_named(tmp_path, text, kind, format):
         es.problems.read(path, format)
 
 
+def test_the_layout_of_qbsolv_is_named(tmp_path):
+    (path := tmp_path / "a.qubo").write_text("c a\np qubo 0 2 2 1\n0 0 3.4\n1 1 2\n0 1 1\n")
+    with pytest.raises(es.FileFormatError, match=":2: qbsolv's layout is not supported"):
+        es.problems.read(path)
+
+
 @pytest.mark.skipif(not PUBLIC.is_dir(), reason="the public files are absent")
 def test_a_public_qubo_has_its_published_optimum_and_is_no_graph():
     path = PUBLIC / "bqp250-3.sparse"

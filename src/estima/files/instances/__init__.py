@@ -18,8 +18,9 @@ from estima.files.instances import (
     subset_sum,
     tsplib,
 )
-from estima.files.instances.opening import extension, lines_of
+from estima.files.instances.opening import lines_of
 from estima.files.instances.scanner import Scanner
+from estima.files.packing import extension
 from estima.problems.instance import Instance
 
 LONGEST_HEADING = 1_000

@@ -10,7 +10,11 @@ from estima.problems.qubo import QUBO
 
 def read_qubo(scanner: Scanner) -> Iterator[QUBO]:
     """Biq Mac's files are minimised. The OR-Library's start with a count, and are maximised."""
-    scanner.skip_titles()
+    scanner.skip_titles(_is_qbsolv)
+    if _is_qbsolv(scanner.peek()):
+        raise scanner.error(
+            "qbsolv's layout is not supported; use Biq Mac's, or problems.QUBO(matrix) in Python"
+        )
     if len(scanner.peek()) == 1:
         count = scanner.whole(scanner.word(), "the number of instances", 1, MOST_ENTRIES)
         for _ in range(count):
@@ -18,6 +22,10 @@ def read_qubo(scanner: Scanner) -> Iterator[QUBO]:
     else:
         yield _matrix(scanner, maximize=False)
     scanner.finish("the entries that the header counts")
+
+
+def _is_qbsolv(words: list[str]) -> bool:
+    return words[:2] == ["p", "qubo"]
 
 
 def _matrix(scanner: Scanner, maximize: bool) -> QUBO:
