@@ -234,6 +234,12 @@ def test_past_results_are_told_once_and_replicates_are_kept():
     assert len(run("ask s.toml --checkpoint c.db --count 3").splitlines()) == 5
 
 
+def test_a_row_of_means_is_no_past_result():
+    run("ask s.toml --checkpoint c.db --count 0")
+    past = "note,flour,heat,score\na,0.4,180,3\nb,0.6,200,5\nAverage,0.5,190,4\nby Ann\n"
+    assert "p.csv:4: 'Average' looks like a summary" in tell(past, status=1)
+
+
 def test_a_contradiction_is_named_and_can_be_corrected():
     rows = ask(3)
     tell(scored(rows, -75, 2, ""))

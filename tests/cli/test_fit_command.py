@@ -122,3 +122,11 @@ def test_public_tables_are_fitted_as_they_come(name, target, least):
         pytest.skip("the public files are absent")
     outcome = run("--json", "--target", target, "--budget", "20000", table=str(path))
     assert json.loads(outcome.stdout)["r2"] > least
+
+
+def test_what_is_passed_over_in_the_table_to_predict_for_is_noted(tmp_path):
+    (tmp_path / "new.csv").write_text(f'b;"{CODE}"\nm;m\n2;3\n#4;5\n6;7\n')
+    outcome = run("--predict", "new.csv", "--output", "out.csv")
+    assert "note: in new.csv, line 2 is taken for a row of units" in outcome.stdout
+    assert "comments, the first on line 4" in outcome.stdout
+    assert (tmp_path / "out.csv").read_text().splitlines()[1:] == ["m;m;", "2;3;6,0", "6;7;42,0"]

@@ -2,13 +2,14 @@
 
 import csv
 import gzip
+import lzma
 
 import numpy as np
 import pytest
 
 import estima as es
 from estima.files.tables import read_table, write_with_column
-from estima.files.tables.observations import read_observations
+from estima.files.tables.observations import read_inputs, read_observations
 
 VALUES = [[1.5, 1200, -3], [0.25, 7, 4e-3]]
 CLEAN = "a,b c,y\n1.5,1200,-3\n0.25,7,4e-3\n"
@@ -18,6 +19,7 @@ FORMS = {
     "savetxt": '# made in May\n# a "b c" y\n1.5 1200 -3\n# a pause\n0.25 7 4e-3 # late\n',
     "savetxt with commas": "# " + CLEAN + "#1,2,3\n# the end\n",
     "savetxt, other separators": "# a,b c,y\n1.5 1200 -3\n0.25 7 4e-3\n",
+    "remark with a number": CLEAN + "#run,2\n",
     "units": "a,b c,y\nm/s,-,(K)\n1.5,1200,-3\n0.25,7,4e-3\n",
     "R": '"a" "b c" "y"\n"1" 1.5 1200 -3\n"2" 0.25 7 0.004\n',
     "row numbers": ",a,b c,y\n0,1.5,1200,-3\n1,0.25,7,4e-3\n",
@@ -39,10 +41,18 @@ def table(folder, text, wanted=("y",)):
     return read_table(folder / "t.csv", wanted)
 
 
-def observed(folder, text, name="t.csv", weights=None, mark=None, missing=(), encoding="utf-8-sig"):
+def observed(
+    folder, text, name="t.csv", weights=None, mark=None, missing=(), encoding="utf-8-sig", ignore=()
+):
     if text is not None:
         (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return read_observations(folder / name, "y", weights, [], mark, missing, encoding, True)
+    return read_observations(folder / name, "y", weights, ignore, mark, missing, encoding, True)
+
+
+def inputs(folder, fitted, text, missing=()):
+    (folder / "new.csv").write_text(text)
+    data = observed(folder, fitted, missing=missing)
+    return read_inputs(folder / "new.csv", data, None, missing, "utf-8-sig")
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -56,7 +66,7 @@ def test_gzip_and_a_given_encoding(tmp_path):
     path.write_bytes(gzip.compress(CLEAN.replace("a", "é").encode("cp1252")))
     assert observed(tmp_path, None, path.name, encoding="cp1252").values[:, :3].tolist() == VALUES
     path.write_bytes(path.read_bytes()[:-12])
-    with pytest.raises(es.FileFormatError, match="cannot be unpacked"):
+    with pytest.raises(es.FileFormatError, match="cannot be read to its end"):
         read_table(path, encoding="cp1252")
 
 
@@ -70,6 +80,10 @@ def test_one_column_with_decimal_commas(tmp_path, name):
     [
         ("x;y\n1;2\n1.234;5\n", r":3: '1.234' may .* --decimal"),
         ('x,y\n"1,234",5\n', r":2: '1,234' may .* --decimal"),
+        ("x;y\n1,250 kg;3\n2,500 kg;4\n", r":2: '1,250 kg' may .* --decimal"),
+        ("x,y\n1%,1\n2%,2\n3,3\n4%,4\n", r":4: column 'x' holds '3', but is fitted in '%'"),
+        ("x,y\n1,1 kg\n2,5 g\n3,3 kg\n", r":3: column 'y' holds '5 g', but is fitted in 'kg'"),
+        ("x,y\n1,<0.01\n2,3\n3,4\n4,5\n", r":2: column 'y' holds '<0.01'"),
         ("x;y\n1,5;2\n\n2.5;5\n", r":4: column 'x' holds '2.5', but the decimal mark is a comma"),
         ("x,y\nred,1\nblue,2\n", "no column is left.* 2 different texts"),
         ("x,y\n1,red\n2,blue\n", r":2: column 'y' holds 'red'.* must hold numbers"),
@@ -156,9 +170,109 @@ def test_an_unknown_name_lists_the_columns(tmp_path):
         table(tmp_path, "A title\n" + CLEAN, ["z"]).name("z")
 
 
-def test_a_row_of_totals_is_refused(tmp_path):
-    with pytest.raises(es.FileFormatError, match=":4: 'Total'"):
-        table(tmp_path, "who,y\nAnn,1\nBo,2\nTotal,3\n").refuse_totals()
+@pytest.mark.parametrize(
+    ("above", "below", "line"),
+    [
+        ("", "Total,6,10\n", 5),
+        ("", "Total,6,10\nSource: me\n", 5),
+        ("", "Total,6,\n", 5),
+        ("", "Mean,2,3\nSD,1,1\n", 5),
+        ("TOTAL:,6,9\n", "", 2),
+        ("", "Subtotal,6,9\nd,1,1\ne,1,1\nSubtotal,2,2\n", 5),
+    ],
+)
+def test_a_summary_is_refused_wherever_it_stands(tmp_path, above, below, line):
+    with pytest.raises(es.FileFormatError, match=f":{line}: .* looks like a summary"):
+        observed(tmp_path, f"who,x,y\n{above}a,1,2\nb,2,3\nc,3,4\n{below}")
+
+
+def test_a_name_or_a_rating_is_no_summary(tmp_path):
+    text = "firm,rating,y\nBP,good,2\nEni,good,4\nTotal,average,3\nOMV,average,1\n"
+    assert observed(tmp_path, text).values[:, -2].tolist() == [2, 4, 3, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "missing", "values"),
+    [
+        ("x;y\n1,5 kg;3\n2,250 KG;4\n", [], [1.5, 2.25]),
+        ("x,y\n0,1\n0,2\n0,3\n5%,4\n", [], [0, 0, 0, 5]),
+        ("x,y\n1 kg,1\n-999,2\n3 kg,3\n-999.0,4\n5 kg,5\n", ["-999"], [1, 3, 5]),
+        ("x,y\na,1\nb,2\nN.D.,3\na,4\nn.d,5\nb,6\n", ["n.d."], [0, 1, 0, 1]),
+        ("x,y\n1,2\n2,3\n3,4\n4,\n5,\n6,\n7,\n", [], [1, 2, 3]),
+        ("x,y\n1,2\n2,3\n3\n4\n5\n", [], [1, 2]),
+    ],
+)
+def test_units_and_gaps(tmp_path, text, missing, values):
+    found = observed(tmp_path, text, missing=missing)
+    assert (len(found.names), found.values[:, 0].tolist()) == (1, values)
+
+
+def test_gaps_that_recur_are_counted_in_every_row(tmp_path):
+    rows = "".join(f"{i if i % 4 else 'NA'},{i}\n" for i in range(7_000))
+    assert observed(tmp_path, "x,y\n" + rows).incomplete == 1_750
+
+
+def test_only_columns_that_are_read_show_the_decimal_mark(tmp_path):
+    text = "day;x;y\n1.10;1,250;3\n2.10;2,500;4\n"
+    with pytest.raises(es.FileFormatError, match="'1,250' may"):
+        observed(tmp_path, text, ignore=["day"])
+    with pytest.raises(es.FileFormatError, match="'1,250' may"):
+        inputs(tmp_path, "x,y\n1,2\n", text)
+
+
+def test_blank_lines_count_in_a_long_table_of_numbers(tmp_path):
+    with pytest.raises(es.FileFormatError, match=":302: the weight"):
+        observed(tmp_path, "x,y,w\n" + "1,2,1\n\n" * 150 + "1,2,-1\n\n", weights="w")
+
+
+@pytest.mark.parametrize(
+    ("fitted", "given"), [("1 kg", "500 g"), ("10%", "0.1"), ("1", "5 g"), ("1 MW", "1 mW")]
+)
+def test_another_unit_than_the_fitted_one_is_refused(tmp_path, fitted, given):
+    with pytest.raises(es.FileFormatError, match=f"new.csv:2: .*'{given}', but is fitted"):
+        inputs(tmp_path, f"x,y\n{fitted},1\n{fitted},2\n", f"x\n{given}\n")
+
+
+@pytest.mark.parametrize(
+    ("fitted", "text", "values"),
+    [
+        ("1,2", "x,y\n1,\n2,\n3,\n", [1, 2, 3]),
+        ("1,2", "x;y\n1,5;\n2,5;\n", [1.5, 2.5]),
+        ("1,2", "id,x\nA,n.d.\nB,2\nC,3\n", [np.nan, 2, 3]),
+        ("1,2", "id,x\nA,1\n#7,2\nC,3\n", [1, 2, 3]),
+        ("1,2", "id,x,y\n#1,1,\n#2,2,\n", [1, 2]),
+        ("5 kg,2", "x\n1 kg\n2 kg\n", [1, 2]),
+        ("New York,1\nSan Jose,2\n" * 2, "x\nNew York\nSan Jose\n", [0, 1]),
+        ("New York,1\nSan Jose,2\n" * 2, "x\nNew York\nSan Jose\nNew York\n", [0, 1, 0]),
+    ],
+)
+def test_every_row_to_predict_for_is_read(tmp_path, fitted, text, values):
+    found = inputs(tmp_path, "x,y\n" + fitted, text, ["n.d."])
+    np.testing.assert_array_equal(found.values[:, 0], values)
+    assert not found.notes
+
+
+def test_a_row_of_units_is_copied_and_comments_are_noted(tmp_path):
+    found = inputs(tmp_path, "x,y\n1,2\n", "x,z\nkg,m\n1,1\n#2,\n3,3\n")
+    assert [note.split("line ")[1][0] for note in found.notes] == ["4", "2"]
+    write_with_column(tmp_path / "out.csv.xz", found.table, "y", found.values[:, 0], found.mark)
+    written = lzma.decompress((tmp_path / "out.csv.xz").read_bytes())
+    assert written.split() == [b"x,z,y", b"kg,m,", b"1,1,1.0", b"3,3,3.0"]
+
+
+@pytest.mark.parametrize(
+    ("text", "mark"), [("id;x\na;1\n", ","), ("id;x\na;1.5\n", "."), ("id,x\na,1\n", ".")]
+)
+def test_predictions_take_the_fitted_mark_where_their_table_shows_none(tmp_path, text, mark):
+    assert inputs(tmp_path, "x;y\n1,5;3\n", text).mark == mark
+
+
+def test_a_sign_is_copied_as_it_is_only_without_letters_or_operators(tmp_path):
+    kept, quoted = ["-12%", "-", "-$5", "+1e3"], ["-3 kg", "-1+1", "-A1", "-1%+A1", "--1", "=1"]
+    found = table(tmp_path, "y\n" + "\n".join(kept + quoted))
+    write_with_column(tmp_path / "out.csv", found, "z", np.zeros(10), ".")
+    cells = read_table(tmp_path / "out.csv", ["y"]).cells("y").tolist()
+    assert cells == kept + ["'" + cell for cell in quoted]
 
 
 def test_written_text_stays_text_and_numbers_stay_numbers(tmp_path):

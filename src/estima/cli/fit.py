@@ -84,7 +84,8 @@ def fit(
     rng = np.random.default_rng(seed)
     fitted, held = _split(data.values, holdout, rng)
     if predict is not None and output is not None:
-        other, other_mark, inputs = read_inputs(predict, data.columns, mark, gaps, encoding)
+        inputs = read_inputs(predict, data, mark, gaps, encoding)
+        data.notes.extend(inputs.notes)
         check_table(output, file, predict)
     if budget is None and time_limit is None:
         time_limit = options.DEFAULT_SECONDS
@@ -105,8 +106,8 @@ def fit(
     report["rows"]["incomplete"] = data.incomplete
     try:
         if output is not None:
-            column = _predictions(result, inputs, f"rows of {predict}")
-            write_with_column(output, other, f"predicted {data.target}", column, other_mark)
+            column = _predictions(result, inputs.values, f"rows of {predict}")
+            write_with_column(output, inputs.table, f"predicted {data.target}", column, inputs.mark)
     finally:  # a full disk must not lose the result
         typer.echo(json.dumps(report, allow_nan=False) if as_json else _as_text(report))
     if result.reason == "interrupted":

@@ -2,24 +2,22 @@
 
 import math
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from estima._core.errors import FileFormatError, SettingError
+from estima._core.errors import MOST_QUOTED, FileFormatError, SettingError
 from estima.cli.campaign.columns import Columns, Variable
 from estima.files.tables import read_table, unquoted
 from estima.files.tables.numerals import MISSING, marks, number
+from estima.files.tables.summaries import refuse_summaries
 from estima.files.tables.table import MARK_NAMES
 from estima.run.outcome import Outcome
 from estima.spaces import Integers, Permutation, Simplex, Subset
 
 FAILED = ("failed", "fail", "failure", "error")
 DROPPED = ("dropped", "drop", "skipped", "skip")
-MOST_QUOTED = 40
-"""Letters of a cell, in a message."""
 
 
 class Sheet:
@@ -28,7 +26,7 @@ class Sheet:
     ) -> None:
         self.columns = columns
         table = read_table(path, columns.header, encoding, may_be_empty=True)
-        self.table = table = table.without_units((*FAILED, *DROPPED))
+        self.table = table = table.without_row_of_units((*FAILED, *DROPPED))
         folded = {name.casefold() for name in table.names}
         present = [
             label
@@ -49,18 +47,22 @@ class Sheet:
             if label in self._cells
         ]
         # Notes and choices such as "1.5" say nothing about how the numbers are written.
-        names = [*numeric, *columns.scores]
-        numbers = replace(table, header=names, columns=list(map(table.cells, names)))
+        numbers = [table.cells(label) for label in (*numeric, *columns.scores)]
         try:
-            self.mark = mark or numbers.decimal_mark(names)
+            self.mark = mark or table.decimal_mark(numbers) or "."
         except FileFormatError:
             point, comma = map(self._count_inside, ".,")
             if point == comma:
                 raise
             self.mark = "." if point > comma else ","
         self.lines = [Line(self, place) for place in range(len(table.lines))]
-        if self.lines and self.lines[-1].scored and not self.lines[-1].cell(columns.trial):
-            replace(table, columns=list(self._extras.values())).refuse_totals()
+        scores = np.array([number(line.cell(columns.scores[0]), self.mark) for line in self.lines])
+        exempt = {
+            place
+            for place, line in enumerate(self.lines)
+            if line.cell(columns.trial) or not line.scored
+        }
+        refuse_summaries(table, self._extras.values(), scores, exempt)
 
     def _count_inside(self, mark: str) -> int:
         """The bounds tell whether 5,125 is a little over five, or over five thousand."""

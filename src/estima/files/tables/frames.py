@@ -7,31 +7,31 @@ from typing import Any
 
 import numpy as np
 
-from estima._core.errors import EstimaError, FileFormatError
-from estima.files.tables.layout import Layout, Row, find_header, folded, width_of
+from estima._core.errors import FileFormatError
+from estima._core.extras import needing
+from estima.files.tables.layout import HEAD_ROWS, Layout, Row, find_header, folded, width_of
 from estima.files.tables.table import TEXT, Table, tidy
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 PARQUET = (".parquet", ".pq")
-ROWS_TO_LOOK_AT = 200
+RARER_ENGINES = {".xls": " xlrd", ".ods": " odfpy"}
 
 
 def _read(reader: str, path: Path, **settings: Any) -> Any:
     path.stat()
-    try:
+    packages = "pandas openpyxl pyarrow" + RARER_ENGINES.get(path.suffix.lower(), "")
+    with needing(packages, f"{path}: save it as CSV UTF-8, or add a reader"):
         import pandas
 
-        with warnings.catch_warnings(action="ignore"):  # about styles, which we do not read
-            return getattr(pandas, reader)(path, **settings)
-    except ImportError as error:
-        needed = "pandas openpyxl pyarrow" + {".xls": " xlrd", ".ods": " odfpy"}.get(
-            path.suffix.lower(), ""
-        )
-        raise EstimaError(f"{path}: save it as CSV UTF-8, or pip install {needed}") from error
-    except MemoryError:
-        raise
-    except Exception as error:  # each engine has errors of its own for a damaged file
-        raise FileFormatError(f"{path}: cannot be read ({error}); save it as CSV UTF-8") from None
+        try:
+            with warnings.catch_warnings(action="ignore"):  # about styles, which we do not read
+                return getattr(pandas, reader)(path, **settings)
+        except ImportError, MemoryError:
+            raise
+        except Exception as error:  # each engine has errors of its own for a damaged file
+            raise FileFormatError(
+                f"{path}: cannot be read ({error}); save it as CSV UTF-8"
+            ) from None
 
 
 def sheet_of(path: Path, wanted: Sequence[str]) -> tuple[Layout, Iterator[Row]]:
@@ -45,7 +45,7 @@ def sheet_of(path: Path, wanted: Sequence[str]) -> tuple[Layout, Iterator[Row]]:
             for line, values in enumerate(frame.values.tolist(), 1)
             if (cells := _cells(values))
         ]
-        head = rows[:ROWS_TO_LOOK_AT]
+        head = rows[:HEAD_ROWS]
         if head and (layout := find_header(head, ",", width_of(head), wanted)):
             found.append((layout, rows))
     if not found:

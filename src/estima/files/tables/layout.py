@@ -8,11 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from estima._core.errors import MOST_QUOTED, FileFormatError
-from estima.files.tables.numerals import marks
+from estima.files.tables.numerals import amount, marks
 from estima.files.tables.table import tidy
 
 SEPARATORS = "\t;|, "
 """Those first that are least likely to stand inside a cell."""
+HEAD_ROWS = 200
+"""The header is sought in so many, which leaves room for long titles and for data below them."""
 
 Row = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
@@ -25,13 +27,22 @@ class Layout(NamedTuple):
     has_comments: bool = True
     """Not where most rows start with #, as with #1, #2."""
     has_decimal_points: bool = False
+    starts_with_numbers: bool = True
+    """Whether the first column has any. Among names, #7 is one more."""
+
+    def is_row(self, cells: list[str]) -> bool:
+        """Rather than a remark. A row that starts with its name may end in empty cells."""
+        if len(cells) >= len(self.names) or self.starts_with_numbers or self.separator == " ":
+            return len(cells) == len(self.names)
+        return any(map(amount, cells[1:]))
 
     def is_comment(self, cells: list[str]) -> bool:
         """A whole row that starts with #N/A or #ff0000 is none, but one with #3.5 is."""
         if not (self.has_comments and cells[0].startswith("#")):
             return False
         rest = cells[0][1:]
-        return len(cells) != len(self.names) or bool(re.match(r"$|[\s#]", rest) or marks(rest))
+        struck_out = self.starts_with_numbers and marks(rest)
+        return not self.is_row(cells) or bool(re.match(r"$|[\s#]", rest) or struck_out)
 
     def misfit(self, cells: list[str]) -> str:
         width = len(self.names)
@@ -85,21 +96,18 @@ def layout_of(source: str, head: list[str], wanted: Sequence[str]) -> Layout:
         raise FileFormatError(f"{source}: the table is empty")
     widths = {separator: width_of(rows) for separator, rows in splits.items() if rows}
     several = [separator for separator, width in widths.items() if width > 1]
-    layouts = [
-        layout
-        for separator in several
-        if (layout := find_header(splits[separator], separator, widths[separator], wanted, head))
-    ]
-    # With one column, a comma is a decimal mark and a space is part of the name.
-    if (
-        not layouts
-        and "\t" not in several
-        and (layout := find_header(splits["\t"], "\t", 1, wanted, head))
-    ):
-        layouts = [layout] if not several or folded(wanted) == folded(layout.names) else []
+    layouts = []
+    for separator, width in widths.items():
+        if not (layout := find_header(splits[separator], separator, width, wanted, head)):
+            continue
+        # Rows of one cell are one column, in which a comma is a decimal mark and a space is
+        # part of the text; or else the header shows columns that they leave empty.
+        narrow = separator == "\t" or separator in head[layout.line - 1]
+        if width > 1 or (narrow and (not several or folded(wanted) & folded(layout.names))):
+            layouts.append(layout)
 
     def likeness(layout: Layout) -> tuple[int, int]:
-        numbers = sum(bool(marks(cell)) for _, cells in splits[layout.separator] for cell in cells)
+        numbers = sum(bool(amount(cell)) for _, cells in splits[layout.separator] for cell in cells)
         return len(folded(wanted) & folded(layout.names)), numbers
 
     if layouts:
@@ -149,9 +157,13 @@ def find_header(
         return None
     _, line, names = max(options, key=lambda option: option[0])
     below = [cells for start, cells in rows if start > line]
-    labels = sum(bool(re.match(r"#\S", cells[0])) and len(cells) == len(names) for cells in below)
-    points = any(marks(cell) == ["."] for cells in below for cell in cells)
-    return Layout(separator, line, names, 2 * labels <= len(below), points)
+    numbered = any(marks(cells[0]) for cells in below)
+    layout = Layout(separator, line, names, starts_with_numbers=numbered)
+    labels = sum(bool(re.match(r"#\S", cells[0])) and layout.is_row(cells) for cells in below)
+    return layout._replace(
+        has_comments=2 * labels <= len(below),
+        has_decimal_points=any(marks(cell) == ["."] for cells in below for cell in cells),
+    )
 
 
 def _has_row_names(rows: list[Row], separator: str, lines: Sequence[str]) -> bool:

@@ -3,6 +3,8 @@
 import contextlib
 import math
 import re
+from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +12,27 @@ MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-")
 FEW_CELLS, PARTS = 256, 16
 """A longer column that NumPy refuses is tried in parts, so that one gap does not slow it all."""
 TRUTH = {"true": 1.0, "false": 0.0}
+SYMBOLS = "%$€£¥"
+"""The units that may stand before a number as well as after it."""
+_SPACES = " \u00a0\u202f"
+_AMOUNT = re.compile(
+    rf"(?P<sign>[-+−]?)(?P<before>[{SYMBOLS}]?)[{_SPACES}]*+"
+    rf"(?P<numeral>[-+−]?[\d.,](?:[\d.,'’{_SPACES}]*[\d.,])?(?:e[-+−]?\d+)?)"
+    rf"[{_SPACES}]*+(?P<after>[{SYMBOLS}]|[°µa-z/²³]{{0,5}})",
+    re.IGNORECASE,
+)
+
+
+class Amount(NamedTuple):
+    """A number as it is written, and its unit, which may be empty."""
+
+    numeral: str
+    unit: str
+
+    def is_in(self, unit: str) -> bool:
+        """People vary the case, as in ml and mL, but M is mega and m is milli."""
+        same_letters = self.unit.casefold() == unit.casefold()
+        return same_letters and self.unit.startswith("M") == unit.startswith("M")
 
 
 def _numeral(mark: str, other: str) -> re.Pattern[str]:
@@ -35,6 +58,18 @@ def number(cell: str, mark: str) -> float:
 def marks(cell: str) -> list[str]:
     """The decimal marks with which the cell is a number: both for 12, and for 1,234."""
     return [mark for mark, numeral in _NUMERALS.items() if numeral.fullmatch(cell)]
+
+
+def amount(cell: str) -> Amount | None:
+    """For a cell such as 12, 12%, -$12 or 1,5 kg."""
+    if (match := _AMOUNT.fullmatch(cell)) and marks(numeral := match["sign"] + match["numeral"]):
+        return Amount(numeral, match["before"] + match["after"])
+    return None
+
+
+def among(cells: np.ndarray, words: Collection[str]) -> np.ndarray:
+    """Whether each cell is one of these lower-case words, in any case."""
+    return np.fromiter(map(set(words).__contains__, map(str.lower, cells.tolist())), bool)
 
 
 def numbers(cells: np.ndarray, mark: str) -> np.ndarray:

@@ -1,14 +1,16 @@
 """The rows of a regression, from a table as it comes."""
 
+import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from estima._core.errors import EstimaError, SettingError
+from estima._core.errors import FileFormatError, SettingError
 from estima.files.tables.predictors import Column, Reader
 from estima.files.tables.reading import read_table
+from estima.files.tables.summaries import refuse_summaries
 from estima.files.tables.table import Table
 
 TARGET, WEIGHT = -2, -1
@@ -22,10 +24,23 @@ class Observations(NamedTuple):
     """The complete rows that have any weight."""
     incomplete: int
     notes: list[str]
+    mark: str | None
+    """The decimal mark, if it was given or shown."""
 
     @property
     def names(self) -> list[str]:
         return [name for column in self.columns for name in column.variables]
+
+
+class Inputs(NamedTuple):
+    """A table to predict for."""
+
+    table: Table
+    mark: str
+    """The decimal mark for the predictions."""
+    values: np.ndarray
+    """Of the fitted variables, for each row but one of units."""
+    notes: list[str]
 
 
 def read_observations(
@@ -41,25 +56,26 @@ def read_observations(
     """Every other column that can be used is an input. One error lists all that is wrong."""
     faults: list[str] = []
     last = [target, weights] if weights else [target]
-    table = read_table(path, last, encoding, as_numbers=True, faults=faults).without_units()
+    table = read_table(path, last, encoding, as_numbers=True, faults=faults)
     reader, named = Reader(table, mark, missing, faults), []
+    table = reader.table
     for name in (*last, *ignore):
         try:
             named.append(table.name(name))
         except SettingError as error:
             faults.append(str(error))
-    try:
-        table.refuse_totals()
-    except EstimaError as error:
-        faults.append(str(error))
     columns = [each for name in table.names if name not in named and (each := reader.input(name))]
     outcomes = (
         [reader.outcome(name) for name in named[: len(last)]]
         if len(named) == len(last) + len(ignore)
         else []
     )
-    reader.settle_mark([each.name for each in (*columns, *outcomes) if not each.levels])
     values = reader.values([*columns, *outcomes])
+    if outcomes:
+        try:
+            refuse_summaries(table, table.columns, values[:, -len(outcomes)])
+        except FileFormatError as error:
+            faults.append(str(error))
     if not columns:
         faults.append(
             ". ".join(
@@ -82,19 +98,20 @@ def read_observations(
             f"{incomplete:,} incomplete rows are left out, the first on line {first}"
         )
     values = values if weights else np.c_[values, np.ones(len(values))]
-    return Observations(
-        named[0], columns, values[complete & (values[:, WEIGHT] > 0)], incomplete, reader.notes
-    )
+    values = values[complete & (values[:, WEIGHT] > 0)]
+    return Observations(named[0], columns, values, incomplete, reader.notes, reader.mark)
 
 
 def read_inputs(
-    path: Path, columns: list[Column], mark: str | None, missing: Sequence[str], encoding: str
-) -> tuple[Table, str, np.ndarray]:
-    """A table to predict for, its decimal mark, and its values of the same variables."""
+    path: Path, fitted: Observations, mark: str | None, missing: Sequence[str], encoding: str
+) -> Inputs:
     faults: list[str] = []
-    table = read_table(path, [each.name for each in columns], encoding, faults=faults)
-    reader = Reader(table.without_units(), mark, missing, faults)
-    mark = reader.settle_mark([each.name for each in columns if not each.levels])
-    values = reader.values(columns)
+    table = read_table(path, [each.name for each in fitted.columns], encoding, faults=faults)
+    reader = Reader(table, mark, missing, faults)
+    values = reader.values(fitted.columns)
     reader.check()
-    return reader.table, mark, values
+    mark = reader.mark
+    with contextlib.suppress(FileFormatError):  # columns that are only copied may be in doubt
+        mark = mark or table.decimal_mark(table.columns)
+    mark = mark or (fitted.mark if table.separator != "," else None) or "."
+    return Inputs(table, mark, values, [f"in {path}, {note}" for note in reader.notes])

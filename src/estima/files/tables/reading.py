@@ -1,23 +1,19 @@
 """Opens a table: text through the `csv` module, and workbooks and Parquet through pandas."""
 
-import gzip
-import io
 import itertools
 import os
 import warnings
-import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 
 from estima._core.errors import FileFormatError, SettingError
+from estima.files.packing import reading
 from estima.files.tables import frames
-from estima.files.tables.layout import Layout, Row, layout_of, rows_of
+from estima.files.tables.layout import HEAD_ROWS, Layout, Row, layout_of, rows_of
 from estima.files.tables.table import TEXT, Table, tidy
 
-LINES_TO_LOOK_AT = 200
 CELLS_A_BLOCK = 200_000
 MOST_FAULTS = 5
 
@@ -60,14 +56,13 @@ def _text_table(
         "".encode(encoding)
     except LookupError:
         raise SettingError(f"unknown encoding {encoding!r}; try cp1252 or utf-16") from None
-    opener: Callable[..., IO[bytes]] = gzip.open if path.suffix.lower() == ".gz" else open  # type: ignore[assignment]
     try:
-        with io.TextIOWrapper(opener(path, "rb"), encoding) as lines:
-            head = list(itertools.islice(lines, LINES_TO_LOOK_AT))
+        with reading(path, encoding=encoding) as lines:
+            head = list(itertools.islice(lines, HEAD_ROWS))
             if any("\0" in line for line in head):
                 raise FileFormatError(f"{path}: this is not plain text; save it as CSV UTF-8")
             layout = layout_of(str(path), head, wanted)
-            if as_numbers and len(head) == LINES_TO_LOOK_AT and lines.seekable():
+            if as_numbers and len(head) == HEAD_ROWS and lines.seekable():
                 if table := _plain_numbers(str(path), layout, itertools.chain(head, lines)):
                     return table
                 lines.seek(0)
@@ -81,25 +76,29 @@ def _text_table(
             f"{path}: this is not {encoding.removesuffix('-sig').upper()} text; save it as "
             "CSV UTF-8, or give its --encoding, such as cp1252 or utf-16"
         ) from None
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise FileFormatError(f"{path}: cannot be unpacked: {error}") from None
 
 
 def _plain_numbers(source: str, layout: Layout, lines: Iterable[str]) -> Table | None:
     """NumPy's reader, for a table in which every cell is a number that reads in one way only."""
     if layout.separator not in ", " and not layout.has_decimal_points:
         return None
-    separator = layout.separator.strip(" ") or None
+    separator, blanks = layout.separator.strip(" ") or None, []
+
+    def filled() -> Iterator[str]:
+        for place, line in enumerate(itertools.islice(lines, layout.line, None)):
+            if line.isspace():
+                blanks.append(place)
+            else:
+                yield line
+
     try:
         with warnings.catch_warnings(action="error"):
-            values = np.loadtxt(
-                lines, comments=None, delimiter=separator, skiprows=layout.line, ndmin=2
-            )
+            values = np.loadtxt(filled(), comments=None, delimiter=separator, ndmin=2)
     except ValueError, UserWarning:
         return None
     if values.shape[1] != len(layout.names) or not np.isfinite(values).all():
         return None
-    starts = np.arange(len(values)) + layout.line + 1
+    starts = np.delete(np.arange(len(values) + len(blanks)), blanks) + layout.line + 1
     return Table(
         source, list(map(tidy, layout.names)), list(values.T), starts, layout.line, layout.separator
     )
@@ -113,7 +112,7 @@ def _table(source: str, layout: Layout, rows: Iterator[Row], faults: list[str]) 
         kept = []
         for line, cells in block:
             if layout.is_comment(cells):
-                comments += [line] * (len(cells) == width)
+                comments.append(line)
                 continue
             if len(cells) > width and cells[width].startswith("#"):
                 del cells[width:]

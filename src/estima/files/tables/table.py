@@ -1,20 +1,19 @@
 """A table's cells, by the names of their columns."""
 
 import difflib
-import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from estima._core.errors import FileFormatError, SettingError
-from estima.files.tables.numerals import MISSING, marks
+from estima.files.tables.numerals import MISSING, among, amount, marks
 
 TEXT = np.dtypes.StringDType()
-ROWS_TO_LOOK_AT = 50
+ROWS_BELOW_UNITS = 50
+"""Enough to tell whether a column holds numbers."""
 MARK_NAMES = {".": "point", ",": "comma"}
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|average:?|mean:?", re.IGNORECASE)
 
 
 def tidy(name: str) -> str:
@@ -58,48 +57,53 @@ class Table:
             raise FileFormatError(f"{where}: several columns are named {name!r}; rename them")
         return self.columns[self.names.index(name)]
 
-    def decimal_mark(self, names: Sequence[str]) -> str:
-        """The mark of the first cell that can be read in one way only, in these columns if any."""
-        doubt = None
-        for place, cells in enumerate([*map(self.cells, names), *self.columns]):
+    def decimal_mark(self, columns: Iterable[np.ndarray]) -> str | None:
+        """The mark of the first cell that can be read in one way only; None if no cell has one.
+
+        Give only columns that are read as numbers: a code such as 1.10 would mislead.
+        """
+        doubt = usual = None
+        for cells in columns:
             if cells.dtype.kind == "f":
                 continue
             marked = (np.strings.find(cells, ".") >= 0) | (np.strings.find(cells, ",") >= 0)
             for row in np.flatnonzero(marked):
-                possible = marks(cells[row].strip("%$€£¥ \u00a0"))
-                if len(possible) == 1:
+                if not (found := amount(cells[row])):
+                    continue
+                if len(possible := marks(found.numeral)) == 1:
                     return possible[0]
-                usual = self.separator in ", " and "." in cells[row]
-                if possible and not usual and not doubt and place < len(names):
+                if self.separator in ", " and "." in found.numeral:
+                    usual = "."
+                elif not doubt:
                     doubt = self.lines[row], cells[row]
         if doubt:
             raise FileFormatError(
                 f"{self.source}:{doubt[0]}: {doubt[1]!r} may have a decimal mark or a thousands "
                 "separator; give --decimal point or --decimal comma"
             )
-        return "."
+        return usual
 
-    def without_units(self, words: Sequence[str] = ()) -> Table:
+    def with_gaps(self, words: Sequence[str]) -> Table:
+        """With empty cells in place of these lower-case words."""
+        columns = [
+            np.where(among(cells, words), "", cells) if words and cells.dtype.kind != "f" else cells
+            for cells in self.columns
+        ]
+        return replace(self, columns=columns)
+
+    def without_row_of_units(self, words: Sequence[str] = ()) -> Table:
         """Less a first row with text, other than these `words`, above the numeric columns."""
         firsts = [
             cells[0].lower()
             for cells in self.columns
             if cells.dtype.kind != "f" and len(cells) > 1
-            if 2 * sum(map(bool, map(marks, below := cells[1:ROWS_TO_LOOK_AT].tolist())))
+            if 2 * sum(map(bool, map(marks, below := cells[1:ROWS_BELOW_UNITS].tolist())))
             > len(below)
         ]
         texts = [cell for cell in firsts if cell not in (*MISSING, "1")]
-        if not texts or any(marks(cell) or cell in words for cell in texts):
+        # A reading beyond an instrument's range, such as <0.01, is no unit either.
+        if not texts or any(marks(cell.lstrip("<>≤≥ ")) or cell in words for cell in texts):
             return self
         note = f"line {self.lines[0]} is taken for a row of units"
         columns = [cells[1:] for cells in self.columns]
         return replace(self, columns=columns, lines=self.lines[1:], notes=(*self.notes, note))
-
-    def refuse_totals(self) -> None:
-        """A last row of totals is no observation, and its label may be in an ignored column."""
-        for cells in self.columns:
-            if _TOTAL.fullmatch(str(cells[-1])) and not (cells[:-1] == cells[-1]).any():
-                raise FileFormatError(
-                    f"{self.source}:{self.lines[-1]}: {cells[-1]!r} looks like a summary of the "
-                    "rows above; delete the row, or change its label"
-                )

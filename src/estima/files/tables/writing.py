@@ -1,7 +1,6 @@
 """Writes tables that a spreadsheet opens as they are meant."""
 
 import csv
-import gzip
 import itertools
 import math
 import re
@@ -13,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from estima._core.spreadsheets import as_text
-from estima.files.tables.numerals import marks
+from estima.files.packing import extension, open_text
+from estima.files.tables.numerals import SYMBOLS, amount
 from estima.files.tables.table import Table
 
 _REWRITTEN = re.compile(r"0\d+|\d{16,}|\d+(?:[-/:.,eE]\d+)+%?|\d+%|'.*", re.DOTALL)
@@ -28,7 +28,7 @@ def write_table(path: Path | None, rows: Sequence[Sequence[Any]], mark: str) -> 
         csv.writer(sys.stdout, delimiter=separator, lineterminator="\n").writerows(texts)
     else:
         plain = all(map(str.isascii, itertools.chain(*texts)))
-        _write(path, texts, "\t" if _extension(path) == ".tsv" else separator, plain)
+        _write(path, texts, "\t" if extension(path) == ".tsv" else separator, plain)
 
 
 def unquoted(cell: str) -> str:
@@ -39,15 +39,17 @@ def unquoted(cell: str) -> str:
 def write_with_column(path: Path, table: Table, name: str, values: np.ndarray, mark: str) -> None:
     """Keeps the table's decimal mark and, unless the extension says otherwise, its separator.
 
-    A value that is not finite gives an empty cell.
+    The values belong to the last rows. Rows above those, and values that are not finite, get an
+    empty cell.
     """
     while name in table.header:
         name += "_"
-    extension, separator = _extension(path), table.separator
-    if extension == ".tsv":
+    separator = table.separator
+    if extension(path) == ".tsv":
         separator = "\t"
-    elif separator not in ",;" and extension == ".csv":
+    elif separator not in ",;" and extension(path) == ".csv":
         separator = "," if mark == "." else ";"
+    values = np.pad(values, (len(table.lines) - len(values), 0), constant_values=math.nan)
     added = (_cell(value if math.isfinite(value) else None, mark) for value in values.tolist())
     plain = all(map(str.isascii, itertools.chain([name], table.header, *table.columns)))
     rows = zip(*(map(_inert, cells) for cells in table.columns), added, strict=True)
@@ -55,14 +57,9 @@ def write_with_column(path: Path, table: Table, name: str, values: np.ndarray, m
 
 
 def _write(path: Path, rows: Iterable[Iterable[str]], separator: str, plain: bool) -> None:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
     # Without a byte-order mark, Excel misreads everything beyond ASCII.
-    with opener(path, "wt", encoding="utf-8" if plain else "utf-8-sig", newline="") as file:
+    with open_text(path, "w", encoding="utf-8" if plain else "utf-8-sig", newline="") as file:
         csv.writer(file, delimiter=separator).writerows(rows)
-
-
-def _extension(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def _cell(value: Any, mark: str) -> str:
@@ -78,5 +75,7 @@ def _quoted(text: str) -> str:
 
 
 def _inert(cell: str) -> str:
-    """A signed number stays a number."""
-    return cell if marks(cell) else as_text(cell)
+    """A lone sign, -12 or -12% can run nothing. Letters could name a cell or a function."""
+    if (text := as_text(cell)) == cell or cell in ("-", "+"):
+        return cell
+    return cell if (found := amount(cell)) and found.unit in ("", *SYMBOLS) else text
