@@ -274,3 +274,9 @@ def test_reopening_with_other_bounds_does_not_test_for_noise_again(tmp_path):
                 lab.tell(trial := lab.ask()[0], np.sin(trial.x).sum())
                 asked.append(tuple(trial.x))
     assert len(asked) - len(set(asked)) == 1
+
+
+@pytest.mark.parametrize("sense", [[True, False], "minimize"])
+def test_the_sense_is_true_or_false(sense):
+    with pytest.raises(es.SettingError, match="maximize must be True or False"):
+        es.Optimizer(RECIPE, maximize=sense)

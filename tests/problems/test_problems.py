@@ -8,7 +8,17 @@ import numpy as np
 import pytest
 
 from estima._core.errors import SettingError
-from estima.problems import Knapsack, LeadingOnes, MaxCut, MaxSat, OneMax, SubsetSum, Trap
+from estima.problems import (
+    QUBO,
+    Knapsack,
+    LeadingOnes,
+    MaxCut,
+    MaxSat,
+    OneMax,
+    Sphere,
+    SubsetSum,
+    Trap,
+)
 
 
 def points(n):
@@ -88,6 +98,12 @@ def test_decimals_add_up_exactly():
     assert SubsetSum([0.1, 0.2], 0.3)([1, 1]) == 0
 
 
+def test_false_is_no_seed():
+    plain = Sphere(2, shift=False, rotate=False)
+    assert (plain.optimum.tolist(), plain.rotation) == ([0, 0], None)
+    assert Sphere(2, shift=0).optimum.all()
+
+
 def test_large_integers_are_exact():
     assert MaxSat(1, [[1], [1]], [2**52, 1])([0]) == 2**52 + 1
     assert not Knapsack([1, 1], [2**51, 1], 2**51).feasible([1, 1])
@@ -97,6 +113,7 @@ def test_large_integers_are_exact():
     ("build", "message"),
     [
         (lambda: Trap(12), "multiple of k = 5"),
+        (lambda: QUBO([[1]], maximize="minimize"), "maximize must be True or False"),
         (lambda: OneMax(3)([1, 0]), "expected 3 bits"),
         (lambda: SubsetSum([2**53 + 1], 1), r"2\*\*53"),
         (lambda: SubsetSum([1, math.nan], 1), "finite"),

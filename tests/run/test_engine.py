@@ -33,6 +33,7 @@ def never(x):
         ({"callback": 3}, "callback must be"),
         ({"batch_size": 0}, "batch_size must be"),
         ({"seed": 0}, "unknown setting 'seed'.*rng"),
+        ({"worker": 2}, "'worker'.*workers, timeout, on_error, progress, args, vectorized"),
         ({"algorithm": "umdo"}, "not an algorithm.*UMDA"),
         ({"x0": [0, 1]}, "x0: expected 3 bits"),
         ({"x0": [[0, 1, 1], [0, 2, 1]]}, r"x0\[1\]: bit 1 must be 0 or 1, not 2"),

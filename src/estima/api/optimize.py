@@ -166,17 +166,20 @@ def _optimize(objective: Any, space: Any, maximize: bool, settings: Any) -> Resu
     if (on_error := settings.pop("on_error", "raise")) not in ("raise", "continue"):
         raise SettingError(f"on_error must be 'raise' or 'continue', not {on_error!r}")
     name = getattr(objective, "identity", None) if settings.get("checkpoint") else None
+    own: tuple[str, ...] = ("workers", "timeout", "on_error", "progress")
     if isinstance(objective, Problem):
         _check_problem(objective, space, maximize, bool(args or vectorized))
         space, args, bound = objective.space, objective.args, objective.bound
         settings = route(objective, settings)
         objective = objective.function
+    else:
+        own += ("args", "vectorized")
     space, caller = as_space(space), Objective(objective, args, vectorized, on_error == "continue")
     call, compiled = None, not vectorized and is_compiled(objective, space, args)
     if compiled and addresses_work():  # if not, Python makes the calls of the same plan
         call = prepare_call(objective, space, args)
         compiled = call is not None
-    plan = Plan(space, settings, maximize=maximize, compiled=compiled, bound=bound)
+    plan = Plan(space, settings, maximize=maximize, compiled=compiled, bound=bound, own=own)
     identity = None
     if "checkpoint" in plan.given:
         identity = {"objective": name, "fingerprint": fingerprint(objective, args)}

@@ -60,10 +60,8 @@ class Optimizer:
         **unknown: NoSuchSetting,
     ) -> None:
         settings = keywords_of(locals(), "self", "space", "maximize")
-        plan = Plan(as_space(space), settings, maximize=maximize, by_hand=True)
-        self._run = run = plan.open(
-            False, {"objective": None, "fingerprint": None} | (self._facts or {})
-        )
+        plan = Plan(as_space(space), settings, maximize=maximize, by_hand=True, own=("maximize",))
+        self._run = run = plan.open(False, self._facts)
         self._driver, self._space = run.driver, plan.space
         self._finish = weakref.finalize(self, run.close)
         self._stored = run.file is not None

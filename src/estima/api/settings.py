@@ -87,14 +87,16 @@ class Plan:
         compiled: bool = False,
         by_hand: bool = False,
         bound: float | None = None,
+        own: tuple[str, ...] = (),
     ) -> None:
+        """`own` names the settings that the caller has taken out for itself."""
         if unknown := settings.keys() - set(SHARED):
-            known = ", ".join(SHARED)
-            raise SettingError(f"unknown setting {min(unknown)!r}; the settings include {known}")
+            known = ", ".join(SHARED + own)
+            raise SettingError(f"unknown setting {min(unknown)!r}; the settings are {known}")
         given: dict[str, Any] = {
             name: value for name, value in settings.items() if value is not None
         }
-        self.space, self.maximize, self.given = space, maximize, given
+        self.space, self.maximize, self.given = space, flag("maximize", maximize), given
         self.noisy = flag("noisy", given["noisy"]) if "noisy" in given else None
         self.algorithm = as_algorithm(given.get("algorithm"), space.genotypes)
         self.budget = whole_number("budget", given["budget"], 1) if "budget" in given else math.inf
@@ -155,7 +157,7 @@ class Plan:
         if "checkpoint" not in self.given:
             run = self._new_run(lockstep)
         else:
-            facts = self._facts() | (identity or {"objective": None, "fingerprint": None})
+            facts = self._facts() | (identity or {})
             file, repeatable = open_run_file(
                 self.given["checkpoint"], facts, self.rules, "rng" in self.given, evaluate
             )
@@ -218,4 +220,6 @@ class Plan:
             "noisy": self.noisy,
             "constraints": len(self.rules.constraints),
             "repair": "repair" in self.given,
+            "objective": None,
+            "fingerprint": None,
         }

@@ -44,11 +44,7 @@ def whole_units(name: str, values: np.ndarray) -> tuple[np.ndarray, float]:
     """
     with np.errstate(over="ignore"):
         total = np.abs(values).sum()
-    if total >= EXACT_LIMIT:
-        raise SettingError(
-            f"the {name} add up to {total:.4g}, but sums are exact only below "
-            f"2**53 = {EXACT_LIMIT:,.0f}; use a larger unit"
-        )
+    check_exact(f"a sum of the {name}", total)
     for places in range(309):
         scale = float(10**places)
         units = np.rint(values * scale)
@@ -65,10 +61,15 @@ def edge_array(edges: Any, n: int) -> np.ndarray:
     return index_array("vertices", ends.reshape(-1, 2), 0, n - 1)
 
 
+def is_seed(setting: Seed) -> bool:
+    """False switches a setting off, although NumPy would take it for the seed 0."""
+    return setting is not None and setting is not False
+
+
 def shuffled(n: int, shuffle: Seed) -> np.ndarray:
     """0 .. n − 1, in order unless `shuffle` gives a seed."""
     order = np.arange(n, dtype=np.int64)
-    if shuffle is not None and shuffle is not False:
+    if is_seed(shuffle):
         np.random.default_rng(shuffle).shuffle(order)
     return order
 

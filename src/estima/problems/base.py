@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from estima._core.errors import flag
 from estima.spaces import Space
 from estima.spaces.description import stable_repr
 
@@ -31,7 +32,7 @@ class Problem:
         bound: float | None = None,
     ) -> None:
         self.space, self.function, self.args = space, function, args
-        self.maximize, self.bound = maximize, bound
+        self.maximize, self.bound = flag("maximize", maximize), bound
 
     @property
     def structure(self) -> Any:

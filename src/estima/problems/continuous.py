@@ -8,6 +8,7 @@ import numpy as np
 from estima._core.errors import whole_number
 from estima._core.kernel import kernel
 from estima._core.random import Seed
+from estima.problems.arrays import is_seed
 from estima.problems.base import Problem
 from estima.spaces import Reals
 
@@ -68,7 +69,7 @@ class _Function(Problem):
     """A function of z = `rotation` @ (x − `optimum`), for `n` reals within ±`radius`.
 
     The seed `shift` moves the optimum to a random place in the inner 80% of each range, and the
-    seed `rotate` draws a rotation. Without it, `rotation` is None.
+    seed `rotate` draws a rotation. Without it, `rotation` is None. False is no seed.
     """
 
     radius: ClassVar[float] = 5.0
@@ -80,12 +81,12 @@ class _Function(Problem):
         space = Reals(-self.radius, self.radius, whole_number("n", n, self._fewest))
         n = space.width
         self.optimum, self.rotation = np.full(n, self._centre), None
-        if shift is not None:
+        if is_seed(shift):
             # A stream of its own, or a run with the same seed would start beside the optimum.
             rng = np.random.default_rng(np.random.default_rng(shift).integers(2**63))
             self.optimum = self.radius * rng.uniform(-0.8, 0.8, n)
         matrix = np.empty((0, 0))
-        if rotate is not None:
+        if is_seed(rotate):
             whole_number("n of a rotated function", n, 1, MOST_ROTATED)
             axes, upper = np.linalg.qr(np.random.default_rng(rotate).standard_normal((n, n)))
             self.rotation = matrix = np.ascontiguousarray(axes * np.sign(upper.diagonal()))
