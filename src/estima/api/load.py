@@ -14,6 +14,7 @@ from estima.spaces.description import rebuild
 def load(path: str | os.PathLike) -> Result:
     """The result that a run file holds, with all its `evaluations`. It has no `model`."""
     with contextlib.closing(RunReader(path)) as reader, explained(reader.path, "read"):
-        record = Record(rebuild(reader.facts["space"]), reader.facts["maximize"], reader.count())
-        fill(record, reader.entries(record.space))
+        space = rebuild(reader.facts["space"], iter(reader.facts.get("bit_types", ())))
+        record = Record(space, reader.facts["maximize"], reader.count())
+        fill(record, reader.entries(space))
         return build_result(record, reader.status(record))

@@ -36,6 +36,7 @@ from estima.run.storage.fingerprint import fingerprint
 from estima.run.trial import Trial
 from estima.run.workers import open_workers
 from estima.spaces import as_space
+from estima.spaces.description import undescribed
 lazy from estima.run.progress import progress_bar  # Rich is slow to import
 
 
@@ -182,7 +183,8 @@ def _optimize(objective: Any, space: Any, maximize: bool, settings: Any) -> Resu
     plan = Plan(space, settings, maximize=maximize, compiled=compiled, bound=bound, own=own)
     identity = None
     if "checkpoint" in plan.given:
-        identity = {"objective": name, "fingerprint": fingerprint(objective, args)}
+        digest = fingerprint(objective, (*args, *undescribed(space)))
+        identity = {"objective": name, "fingerprint": digest}
         identity |= getattr(objective, "run_facts", {})
     with contextlib.ExitStack() as stack:
         pool = fast = None

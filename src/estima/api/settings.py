@@ -25,7 +25,7 @@ from estima.run.run import Run
 from estima.run.stages import Stages
 from estima.run.storage.resuming import open_run_file
 from estima.spaces import Space
-from estima.spaces.description import describe, stable_repr
+from estima.spaces.description import bit_types, describe, stable_repr
 
 LAST_RESORT_BUDGET = 10_000_000
 """Ends a run without limits that never stalls."""
@@ -211,6 +211,7 @@ class Plan:
         """What a run file keeps of the settings."""
         return {
             "space": describe(self.space),
+            "bit_types": bit_types(self.space),
             "row_bytes": self.space.width * self.space.dtype.itemsize,
             "maximize": self.maximize,
             "algorithm": stable_repr(self.algorithm) if "algorithm" in self.given else None,

@@ -1,6 +1,5 @@
 """Rows of a stored space as rows of today's, where only bounds, choices or order have changed."""
 
-import json
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from estima._core.errors import SettingError
 from estima.spaces.base import Space
-from estima.spaces.description import describe, rebuild
+from estima.spaces.description import choice_texts, describe, has_lookalikes, rebuild
 
 NO_VARIABLES = {"type": "dict", "parts": []}
 
@@ -34,10 +33,6 @@ def _compare(old: dict[str, Any], new: dict[str, Any], name: str) -> None:
         _compare(before[key] or NO_VARIABLES, now[key] or NO_VARIABLES, inner)
 
 
-def _choices(data: dict[str, Any]) -> list[str]:
-    return list(map(json.dumps, data["choices"]))
-
-
 def _difference(old: dict[str, Any], new: dict[str, Any]) -> str | None:
     def shape(data: dict[str, Any]) -> Any:
         fixed = {key: data[key] for key in data.keys() - {"low", "high", "log", "step", "choices"}}
@@ -47,9 +42,9 @@ def _difference(old: dict[str, Any], new: dict[str, Any]) -> str | None:
         return "has other variables"
     if shape(old) != shape(new):
         return f"was {rebuild(old)}, and is now {rebuild(new)}"
-    if "choices" in old and (before := _choices(old)) != (now := _choices(new)):
+    if "choices" in old and (before := choice_texts(old)) != (now := choice_texts(new)):
+        if has_lookalikes(old) or has_lookalikes(new):
+            return "has other choices, and some cannot be told apart by their text"
         if gone := set(before) - set(now):
             return f"no longer has the choice {min(gone)}"
-        if len(set(now)) < len(now) or len(set(before)) < len(before):
-            return "has other choices, and some cannot be told apart by their text"
     return None

@@ -1,6 +1,8 @@
 """A space as plain data, for run files. Rebuilding one never runs code."""
 
+import json
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,10 +11,13 @@ from estima.spaces.arrangements import Permutation, Subset
 from estima.spaces.base import Mapped, Space
 from estima.spaces.choice import Choice
 from estima.spaces.discrete import Bits, Categories
-from estima.spaces.named import Named
+from estima.spaces.named import Named, nested
 from estima.spaces.numeric import Integers, Reals
 from estima.spaces.ordered import Ordered
 from estima.spaces.simplex import Simplex
+
+PLAIN_TYPES = frozenset({str, int, float, bool, type(None)})
+"""Those whose stored text says all about a value."""
 
 
 def stable_repr(value: Any) -> str:
@@ -62,32 +67,68 @@ def describe(space: Space) -> dict[str, Any]:
     return {"type": "rows", "text": stable_repr(space), "n": space.width, "dtype": space.dtype.name}
 
 
-def rebuild(data: dict[str, Any]) -> Space:
+def bit_types(space: Space) -> list[str]:
+    """Kept beside the description, since rows mean the same whatever these are."""
+    return [part.point_dtype.name for part in nested(space) if isinstance(part, Bits)]
+
+
+def undescribed(space: Space) -> Iterator[Any]:
+    """What else decides the points that an objective gets, and so belongs in its fingerprint."""
+    for part in nested(space):
+        if isinstance(part, Mapped):
+            yield part.mapping
+        elif isinstance(part, Categories | Ordered):
+            yield from (choice for choice in part.choices if type(choice) not in PLAIN_TYPES)
+        elif isinstance(part, Bits):
+            if part.point_dtype != np.int64:
+                yield part.point_dtype.name
+        elif not isinstance(part, Named | Reals | Integers | Permutation | Subset | Simplex):
+            yield part
+
+
+def rebuild(data: dict[str, Any], types: Iterator[str] | None = None) -> Space:
+    """`types` goes through the `bit_types`."""
     match data["type"]:
         case "dict":
-            return Named({_hashable(name): rebuild(part) for name, part in data["parts"]})
+            return Named({_hashable(name): rebuild(part, types) for name, part in data["parts"]})
         case "Choice":
             parts = data["parts"]
-            return Choice({_hashable(name): rebuild(part) if part else {} for name, part in parts})
+            return Choice(
+                {_hashable(name): rebuild(part, types) if part else {} for name, part in parts}
+            )
         case "Reals" | "Integers" as kind:
             shape = () if data["scalar"] else data.get("n", -1)
             keys = data.keys() & {"low", "high", "log", "step"}
             settings: dict[str, Any] = {key: np.reshape(data[key], shape) for key in keys}
             return (Reals if kind == "Reals" else Integers)(**settings)
         case "Categories" | "Ordered" as kind:
-            choices = [_hashable(choice) for choice in data["choices"]]
-            if len(set(map(repr, choices))) < len(choices):  # several objects with the same text
-                choices = [f"{choice} #{code}" for code, choice in enumerate(choices)]
-            return (Ordered if kind == "Ordered" else Categories)(choices, data["n"])
+            return (Ordered if kind == "Ordered" else Categories)(_stored_choices(data), data["n"])
         case "Subset":
             return Subset(data["n"], data["k"])
         case "Simplex":
             return Simplex(data["n"])
         case "Bits":
-            return Bits(data["n"])
+            return Bits(data["n"], next(types, np.int64) if types else np.int64)
         case "Permutation":
             return Permutation(data["n"])
     return _Rows(data["text"], int(data["n"]), np.dtype(data["dtype"]))
+
+
+def choice_texts(data: dict[str, Any]) -> list[str]:
+    """What a choice is recognised by in another run. Those of bits are 0 and 1."""
+    return list(map(json.dumps, _stored_choices(data) if "choices" in data else (0, 1)))
+
+
+def has_lookalikes(data: dict[str, Any]) -> bool:
+    """Whether several choices are objects with the same text."""
+    return len(set(map(json.dumps, data["choices"]))) < len(data["choices"])
+
+
+def _stored_choices(data: dict[str, Any]) -> list[Any]:
+    choices = list(map(_hashable, data["choices"]))
+    if has_lookalikes(data):
+        return [f"{choice} #{code}" for code, choice in enumerate(choices)]
+    return choices
 
 
 def _hashable(value: Any) -> Any:

@@ -7,7 +7,7 @@ import numpy as np
 
 from estima.spaces.arrangements import Permutation, Subset
 from estima.spaces.base import Space
-from estima.spaces.description import describe, rebuild
+from estima.spaces.description import choice_texts, describe
 from estima.spaces.discrete import Bits, Categories
 from estima.spaces.named import leaves
 from estima.spaces.numeric import Integers, Reals
@@ -80,11 +80,5 @@ def _alike(old: Space, new: Space) -> bool:
 
 def _new_codes(old: Space, new: Space) -> np.ndarray:
     """For each old code, the new code of the same choice, or −1."""
-    codes = {text: code for code, text in enumerate(_choices(new))}
-    return np.array([codes.get(text, -1) for text in _choices(old)])
-
-
-def _choices(space: Space) -> list[str]:
-    """As a run file keeps them, so that a loaded space matches like the original."""
-    stored = rebuild(describe(space))
-    return [*map(repr, stored.choices if isinstance(stored, Categories | Ordered) else (0, 1))]
+    codes = {text: code for code, text in enumerate(choice_texts(describe(new)))}
+    return np.array([codes.get(text, -1) for text in choice_texts(describe(old))])

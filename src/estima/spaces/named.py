@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from estima._core.errors import SettingError
-from estima.spaces.base import Space
+from estima.spaces.base import Mapped, Space
 from estima.spaces.box import Box
 from estima.spaces.numeric import Reals
 
@@ -183,6 +183,16 @@ class Named(Box):
             name: part.decode_batch(rows[:, columns].astype(part.dtype))
             for name, (part, columns) in self.parts.items()
         }
+
+
+def nested(space: Space) -> Iterator[Space]:
+    """The space and all that it holds, mappings too, in the order of their columns."""
+    yield space
+    if isinstance(space, Mapped):
+        yield from nested(space.space)
+    elif isinstance(space, Named):
+        for part, _ in space.parts.values():
+            yield from nested(part)
 
 
 def leaves(space: Space, start: int = 0) -> Iterator[tuple[Space, np.ndarray]]:

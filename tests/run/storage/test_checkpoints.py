@@ -377,3 +377,40 @@ def test_a_problem_goes_on_from_the_file_of_an_optimizer(path):
         for trial in optimizer.ask(5):
             optimizer.tell(trial, problem(trial.x))
     assert es.solve(problem, budget=30, **settings).nfev == 30
+
+
+class Weight:
+    def __init__(self, kilograms):
+        self.kilograms = kilograms
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda *both: es.Categories(list(map(Weight, both))),
+        lambda *both: es.Ordered(list(map(Weight, both))),
+        lambda *both: es.Mapped(es.Integers(0, 1), lambda at: Weight(both[at])),
+    ],
+)
+def test_other_mappings_and_objects_are_another_objective(path, build):
+    def resumed(*both):
+        space = {"box": {"weight": build(*both)}}
+        return run(path, lambda p: p["box"]["weight"].kilograms, space, algorithm="randomsearch")
+
+    assert resumed(1, 50).fun == resumed(1, 50).fun == 1
+    with pytest.raises(es.RunFileError, match=r"gave 1\.0, and now gives 50\.0"):
+        resumed(50, 1)
+
+
+def test_bits_keep_their_dtype_and_a_file_without_it_resumes_exactly(path):
+    space = {"count": es.Bits(3), "mask": es.Bits(6, bool)}
+    settings = {"objective": lambda p: p["mask"].sum(), "space": space, "algorithm": "randomsearch"}
+    run(path, budget=5, **settings)
+    assert [bits.dtype for bits in es.load(path).x.values()] == [np.int64, bool]
+    edit(path, "DELETE FROM facts WHERE name = 'bit_types'")
+    assert es.load(path).x["mask"].dtype == np.int64
+    resumed = run(path, budget=9, **settings)
+    assert np.array_equal(
+        resumed.evaluations.rows, run(None, budget=9, **settings).evaluations.rows
+    )
+    assert es.load(path).x["mask"].dtype == bool
