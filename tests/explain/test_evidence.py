@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import estima as es
 from estima.explain.pairs import Pairs
+from estima.spaces import as_space
 
 WEIGHTS, PROFITS = np.random.default_rng(0).integers(1, 50, (2, 24))
 
@@ -125,3 +126,18 @@ def test_a_result_told_before_x0_is_not_taken_for_the_start():
     optimizer.tell([1, 1, 1, 1], 4)
     optimizer.tell(optimizer.ask()[0], 0)
     assert optimizer.result.explain(budget=9, objective=sum).changes is None
+
+
+@pytest.mark.parametrize(
+    ("inner", "start"),
+    [
+        (es.Choice({"a": {"k": es.Integers(1, 2)}, "b": {}}), ("b", {})),
+        (as_space({"order": es.Permutation(2)}), {"order": [0, 1]}),
+    ],
+)
+def test_a_mapped_part_is_undone_under_its_own_name(inner, start):
+    space = {"part": es.Mapped(inner, lambda point: inner.encode(point)[0])}
+    result = minimize(
+        lambda p: p["part"] == inner.encode(start)[0], space, x0={"part": start}, budget=3, rng=0
+    )
+    assert [change.name for change in result.explain(20).changes] == ["part"]

@@ -227,3 +227,21 @@ def test_scipys_constraints_are_followed(constraint, best):
         rng=0,
     )
     assert result.x == pytest.approx(best, abs=0.01)
+
+
+def test_the_variable_that_picks_a_branch_has_one_name():
+    space = es.Choice({"line": {"slope": es.Reals(0, 1)}, "mean": {}})
+    result = minimize(score, space, algorithm="randomsearch", budget=9, rng=0)
+    assert "branch" in result.explain().importance.keys() & set(result.evaluations.to_frame())
+    axes = pytest.importorskip("matplotlib.figure").Figure().add_subplot()
+    assert es.plot.against(result, axes, variable="branch").get_xlabel() == "branch"
+    assert es.Choice({"branch": es.Reals(0, 1)}).names == ["branch_", "branch"]
+
+
+def test_programs_in_a_dict_are_refused_by_name_unless_searched_at_random():
+    space = {"rate": es.Reals(0, 1), "rule": {"body": es.Programs(["+"], ["x"])}}
+    for algorithm in (None, "guided", "pipe"):
+        with pytest.raises(es.SettingError, match=r"'rule\[body\]' is Programs inside a dict"):
+            minimize(len, space, algorithm=algorithm)
+    result = minimize(len, space, algorithm="randomsearch", budget=3)
+    assert (result.nfev, es.plot.suitable(result)) == (3, ["convergence"])

@@ -26,6 +26,7 @@ from estima.run.stages import Stages
 from estima.run.storage.resuming import open_run_file
 from estima.spaces import Space
 from estima.spaces.description import bit_types, describe, stable_repr
+from estima.spaces.named import WITH_PROGRAMS, leaves
 
 LAST_RESORT_BUDGET = 10_000_000
 """Ends a run without limits that never stalls."""
@@ -52,7 +53,7 @@ def keywords_of(arguments: dict[str, Any], *others: str) -> dict[str, Any]:
 
 def as_algorithm(algorithm: Any, space: Space) -> Algorithm:
     """The default for None, and default settings for a name or a class."""
-    if algorithm is None:
+    if by_default := algorithm is None:
         algorithm = default_for(space)
     if isinstance(algorithm, str):
         by_name = {name.lower(): kind for name, kind in ALGORITHMS.items()}
@@ -61,6 +62,13 @@ def as_algorithm(algorithm: Any, space: Space) -> Algorithm:
         algorithm = algorithm()
     if not isinstance(algorithm, Algorithm):
         raise SettingError(f"{algorithm!r} is not an algorithm; {advice(space)}")
+    # Its default would be random search, which nobody should get unasked.
+    if space.kind == WITH_PROGRAMS and (by_default or not algorithm.works_on(space)):
+        first = next(columns[0] for leaf, columns in leaves(space) if leaf.kind == "programs")
+        raise SettingError(
+            f"{space.names[first]!r} is Programs inside a dict or Choice, where only RandomSearch "
+            "works; make it the whole space, or pass algorithm='randomsearch'"
+        )
     algorithm.check(space)
     return algorithm
 

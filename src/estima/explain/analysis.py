@@ -21,7 +21,7 @@ from estima.explain.regression import regress
 from estima.explain.surrogate import FEWEST, Surrogate
 from estima.explain.variables import Variables, separate_parts
 from estima.parts.layout import KINDS, Layout, is_within_reach
-from estima.spaces import Choice, Space
+from estima.spaces import Space
 
 MOST_ROWS = 4_096
 """The trials that are analysed; more would only take longer."""
@@ -158,14 +158,12 @@ class _Analysis:
         needed = needed_changes(start, best, [span for _, _, span in parts], self._experiments)
         before, after, found = variables.values(start), variables.values(best), []
         for index, share in needed.shares.items():
-            at, part, span = parts[index]
-            if span.stop - at == 1 and variables.alone[at]:
+            name, part, span = parts[index]
+            if span.stop - (at := span.start) == 1 and variables.alone[at]:
                 found.append(Change(variables.names[at], before[at], after[at], share))
             else:
                 old, new = (part.decode(row[span].astype(part.dtype)) for row in (start, best))
-                found.append(
-                    Change(_name_of(part, trials.space, variables.names[at]), old, new, share)
-                )
+                found.append(Change("x" if name is None else name, old, new, share))
         found.sort(key=lambda change: np.inf if change.share is None else -change.share)
         return {
             "changes": found,
@@ -231,10 +229,3 @@ class _Analysis:
             )
             basis = f"{count:,} evaluations, through {', '.join(sources)}. Shares are of {scope}."
         return basis + f" {extra:,} more were made for this." * bool(extra)
-
-
-def _name_of(part: Space, space: Space, first: Any) -> Any:
-    """Of an order, a subset, shares or a branch, from the name of its first variable."""
-    if part is space:
-        return "x"
-    return first if isinstance(part, Choice) else first[: first.rindex("[")]

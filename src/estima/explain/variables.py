@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from estima.spaces import Box, Choice, Named, Space
-from estima.spaces.named import ARRANGED, leaves
+from estima.spaces.named import ARRANGED, leaves, qualified
 
 MOST_CODES = 32
 """Other values of one category that are looked at."""
@@ -57,18 +57,21 @@ class Variables:
         return self.alone & ((self.roles == "number") | (self.space.cardinalities <= MOST_CODES))
 
 
-def separate_parts(space: Space, start: int = 0) -> Iterator[tuple[int, Space, slice]]:
+def separate_parts(
+    space: Space, start: int = 0, name: Any = None
+) -> Iterator[tuple[Any, Space, slice]]:
     """What can be put back on its own: single variables, or an order, a subset, shares, a branch.
 
-    Each has the place of its first variable, the space that holds it, and its columns.
+    Each has the name of the space that holds it, that space, and its columns.
     """
     if isinstance(space, Named) and not isinstance(space, Choice):
-        for part, span in space.parts.values():
-            yield from separate_parts(part, start + span.start)
+        for key, (part, span) in space.parts.items():
+            inner = key if name is None else qualified(name, key)
+            yield from separate_parts(part, start + span.start, inner)
     elif space.genotypes.tied or space.kind in ARRANGED:
-        yield start, space, slice(start, start + space.width)
+        yield name, space, slice(start, start + space.width)
     else:
-        yield from ((at, space, slice(at, at + 1)) for at in range(start, start + space.width))
+        yield from ((name, space, slice(at, at + 1)) for at in range(start, start + space.width))
 
 
 def role_of(leaf: Space) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from estima.run.record import Record
 from estima.run.trial import State
 from estima.spaces import Named, Space
-from estima.spaces.named import BRANCH, qualified
+from estima.spaces.named import qualified
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +139,7 @@ def point_columns(space: Space, rows: np.ndarray, name: Any) -> dict[Any, Any]:
         return {qualified(name, place): points[:, *place] for place in places}
     columns, active = {}, space.active(rows)
     for key, (part, span) in space.parts.items():
-        label = (str(key) if key is BRANCH else key) if name is None else qualified(name, key)
+        label = key if name is None else qualified(name, key)
         for inner, cells in point_columns(part, rows[:, span].astype(part.dtype), label).items():
             if not (taken := active[:, span.start]).all():
                 values = cells.tolist() if isinstance(cells, np.ndarray) else cells

@@ -13,7 +13,7 @@ from estima.spaces.arrangements import Permutation, Subset
 from estima.spaces.base import Space
 from estima.spaces.box import Box
 from estima.spaces.discrete import Categories
-from estima.spaces.named import BRANCH, Named
+from estima.spaces.named import Named, Selector
 
 
 class Choice(Named):
@@ -31,7 +31,10 @@ class Choice(Named):
             )
         self.selector = Categories(list(branches))
         filled = {name: own for name, own in branches.items() if not _is_empty(own)}
-        super().__init__({BRANCH: self.selector} | filled)
+        label = "branch"
+        while label in filled:  # a branch keeps its name
+            label += "_"
+        super().__init__({Selector(label): self.selector} | filled)
         self.tied, self._owners = True, np.full(self.width, -1)
         self.branches: list[tuple[Space | None, slice]] = []
         """By their codes."""

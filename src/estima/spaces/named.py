@@ -1,6 +1,5 @@
 """A dict of named spaces, and the shorthands that users may give for a space."""
 
-import enum
 import math
 import reprlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,26 +14,19 @@ from estima.spaces.numeric import Reals
 
 ARRANGED = {"permutation", "subset", "composite"}
 """Kinds whose columns cannot be chosen one by one."""
+WITH_PROGRAMS = "with programs"
+"""The kind of a dict that holds `Programs`, whose columns are no variables."""
 MOST_DEPTH = 32
 """Of dicts and branches inside each other."""
 
 
-class Key(enum.StrEnum):
-    BRANCH = "branch"
-
-    def __eq__(self, other: object) -> bool:
-        return self is other  # or a user's branch of that name would take its place
-
-    __hash__ = enum.Enum.__hash__
-
-
-BRANCH = Key.BRANCH
-"""Names the variable that picks a branch. Inside a dict, that has the name of its `Choice`."""
+class Selector(str):
+    """Names the variable that picks a branch. Inside a dict, that has the name of its `Choice`."""
 
 
 def qualified(outer: Any, inner: Any) -> Any:
     """As in `model[svm][c]`, or `roster[0, 3]`."""
-    if inner is BRANCH:
+    if isinstance(inner, Selector):
         return outer
     text = ", ".join(map(str, inner)) if isinstance(inner, tuple) else str(inner)
     head, bracket, rest = text.partition("[")
@@ -66,6 +58,8 @@ class Named(Box):
         if (kinds := {part.kind for part in parts}) <= {"bits", "categories"}:
             self.kind = "bits" if kinds == {"bits"} else "categories"
             self.dtype = np.result_type(*(part.dtype for part in parts))
+        elif kinds & {"programs", WITH_PROGRAMS}:
+            self.kind = WITH_PROGRAMS
         elif len(parts) == 1 and kinds & ARRANGED:
             self.kind, self.dtype = parts[0].kind, parts[0].dtype
         elif kinds & ARRANGED:
