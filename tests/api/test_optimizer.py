@@ -1,5 +1,6 @@
 """Ask and tell across days: outside points, rounding, drops, lost trials and kills."""
 
+import itertools
 import json
 import math
 import shutil
@@ -280,3 +281,28 @@ def test_reopening_with_other_bounds_does_not_test_for_noise_again(tmp_path):
 def test_the_sense_is_true_or_false(sense):
     with pytest.raises(es.SettingError, match="maximize must be True or False"):
         es.Optimizer(RECIPE, maximize=sense)
+
+
+def test_values_that_might_be_paired_wrongly_are_refused():
+    optimizer = es.Optimizer(RECIPE, algorithm="randomsearch", rng=0)
+    trials, past = optimizer.ask(2), pd.DataFrame({"heat": [200, 220], "flour": [0.4, 0.5]})
+    scores = pd.Series([7.0, 3.0]).sort_values()
+    for points, values in itertools.product((trials, past), ({0: 7, 1: 3}, {7, 3}, scores)):
+        with pytest.raises(es.SettingError, match=r"in (their|another) order"):
+            optimizer.tell_many(points, values)
+    optimizer.tell_many(past, scores.loc[past.index])
+    assert (optimizer.result.nfev, optimizer.result.x["heat"]) == (2, 220)
+
+
+@pytest.mark.parametrize(
+    ("space", "columns", "message"),
+    [
+        ({"w": es.Bits(2)}, ["w[0]", "w[2]"], r"points\[0\]: the column 'w\[1\]' is missing"),
+        ({"w": es.Bits(1)}, ["w[0]", "salt"], "'salt' is no variable"),
+        ({"w": es.Bits(1)}, ["w[0]", "w[0]"], "twice"),
+        (es.Mapped(es.Integers(0, 1), lambda k: 1 - k), ["x", "fun"], "genotypes"),
+    ],
+)
+def test_a_frame_with_wrong_columns_is_refused(space, columns, message):
+    with pytest.raises(es.SettingError, match=message):
+        es.Optimizer(space).tell_many(pd.DataFrame([[0, 1]], columns=columns), [1])

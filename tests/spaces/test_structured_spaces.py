@@ -245,3 +245,22 @@ def test_programs_in_a_dict_are_refused_by_name_unless_searched_at_random():
             minimize(len, space, algorithm=algorithm)
     result = minimize(len, space, algorithm="randomsearch", budget=3)
     assert (result.nfev, es.plot.suitable(result)) == (3, ["convergence"])
+
+
+@pytest.mark.parametrize(
+    "space",
+    [
+        *SPACES.values(),
+        es.Reals(0, 1),
+        {"penalty": es.Categories([None, "l2"]), 7: {"state": es.Bits(2, bool)}, "fun": MODEL},
+        es.Choice({None: {"depth": es.Categories([None, 5])}, (1, 2): es.Integers(0, 9), 3: {}}),
+    ],
+)
+def test_a_frame_of_trials_can_be_told(space):
+    past = minimize(lambda _: 1, space, algorithm="randomsearch", budget=9, rng=0).evaluations
+    frame = past.to_frame().iloc[:, ::-1]
+    values = np.ones(len(frame))
+    optimizer = es.Optimizer(space, algorithm="randomsearch", x0=frame)
+    optimizer.tell_many(frame, values)
+    optimizer.tell(frame.iloc[0], 1)
+    assert np.array_equal(optimizer.result.evaluations.rows, [*past.rows, past.rows[0]])

@@ -5,7 +5,8 @@ import math
 import reprlib
 import time
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from typing import Any, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from estima.run.outcome import Outcome
 from estima.run.result import Result
 from estima.run.trial import Entry, Trial
 from estima.spaces import as_space
+from estima.spaces.columns import row_of, rows_of
 
 MOST_LANES_UNASKED = 16
 """Without `batch_size`, the lanes follow `ask` up to here; more would cost extra evaluations."""
@@ -132,13 +134,11 @@ class Optimizer:
         may lie beyond their bounds: it is then kept and learned from, but is never the answer.
         """
         outcome = _outcome(value)
-        encode = self._space.encode_past if outside else self._space.encode
-        if isinstance(trial, Trial):
-            entry, row = self._pending(trial), None if x is None else encode(x)
-        elif x is None:
-            entry, row = None, encode(trial)
-        else:
+        if x is not None and not isinstance(trial, Trial):
             raise SettingError("x= goes with a trial; to tell any other point, pass it first")
+        entry, row = self._resolve(trial, outside)
+        if x is not None:
+            row = row_of(self._space, x, outside)
         self._check_open()
         try:
             self._tell(entry, row, outcome)
@@ -146,16 +146,21 @@ class Optimizer:
             self._after_telling()
 
     def tell_many(self, trials: Any, values: Any, *, outside: bool = False) -> None:
-        """Tell trials or points, as lists, arrays or data frames. If one is bad, none is told."""
+        """Tell trials or points, as lists, arrays or data frames. If one is bad, none is told.
+
+        They are paired with the values by position.
+        """
         listed = values.to_numpy() if hasattr(values, "to_numpy") else values
-        if not isinstance(listed, Iterable):
-            raise SettingError(f"expected a value for each point, not {reprlib.repr(values)}")
+        if not isinstance(listed, Iterable) or isinstance(listed, Mapping | Set):
+            raise SettingError(
+                f"expected a value for each point, in their order, not {reprlib.repr(values)}"
+            )
         outcomes = _each("values", _outcome, listed)
         told: list[tuple[Entry | None, np.ndarray | None]]
         if isinstance(trials, list | tuple) and any(isinstance(each, Trial) for each in trials):
             told = _each("trials", lambda trial: self._resolve(trial, outside), trials)
         elif outcomes or len(trials):
-            told = [(None, row) for row in self._space.encode_table(trials, "points", outside)]
+            told = [(None, row) for row in rows_of(self._space, trials, "points", outside)]
         else:
             return
         if len(told) != len(outcomes):
@@ -163,6 +168,8 @@ class Optimizer:
         numbers = [entry.number for entry, _ in told if entry]
         if len(set(numbers)) < len(numbers):
             raise SettingError("a trial is listed twice")
+        if hasattr(values, "iloc"):
+            _check_order(list(trials.index) if hasattr(trials, "iloc") else numbers, values)
         self._check_open()
         self._run.record.check_all(outcomes)
         try:
@@ -174,7 +181,7 @@ class Optimizer:
 
     def expect(self, point: Any) -> Trial:
         """A pending trial for a point that you chose yourself. The search keeps away from it."""
-        row = self._space.encode(point)
+        row = row_of(self._space, point)
         self._check_open()
         entry = self._driver.new_entry(row)
         entry.breach = self._breach(row)
@@ -212,7 +219,7 @@ class Optimizer:
     def _resolve(self, trial: Any, outside: bool) -> tuple[Entry | None, np.ndarray | None]:
         if isinstance(trial, Trial):
             return self._pending(trial), None
-        return None, (self._space.encode_past if outside else self._space.encode)(trial)
+        return None, row_of(self._space, trial, outside)
 
     def _pending(self, trial: Trial) -> Entry:
         if not isinstance(trial, Trial):
@@ -266,6 +273,16 @@ class Optimizer:
 
 def _outcome(value: Any) -> Outcome:
     return Outcome.failure(value) if isinstance(value, Exception) else Outcome.of(value)
+
+
+def _check_order(labels: list[Any], values: Any) -> None:
+    """Neither pairing is safe: the values may have been sorted, or be new for sorted points."""
+    own = list(values.index)
+    if own != labels and Counter(own) == Counter(labels):
+        raise SettingError(
+            "the values have the points' labels, or the trials' numbers, in another order; pass "
+            "values.loc[labels] to pair them by label, or values.to_numpy() to pair them by position"
+        )
 
 
 def _each(name: str, convert: Any, items: Iterable[Any]) -> list[Any]:

@@ -25,6 +25,7 @@ from estima.run.run import Run
 from estima.run.stages import Stages
 from estima.run.storage.resuming import open_run_file
 from estima.spaces import Space
+from estima.spaces.columns import rows_of
 from estima.spaces.description import bit_types, describe, stable_repr
 from estima.spaces.named import WITH_PROGRAMS, leaves
 
@@ -146,7 +147,7 @@ class Plan:
             )
         self.lanes = whole_number("batch_size", given.get("batch_size", 1), 1, LARGEST_BATCH)
         self.seed = as_seed(given.get("rng"))
-        self.start = space.encode_table(given["x0"], "x0") if "x0" in given else None
+        self.start = rows_of(space, given["x0"], "x0") if "x0" in given else None
         self.prior = as_prior(given["prior"], space) if "prior" in given else None
 
     @property

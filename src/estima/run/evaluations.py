@@ -8,8 +8,8 @@ import numpy as np
 
 from estima.run.record import Record
 from estima.run.trial import State
-from estima.spaces import Named, Space
-from estima.spaces.named import qualified
+from estima.spaces import Space
+from estima.spaces.columns import point_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,23 +126,4 @@ def _joined(variables: dict[Any, Any], *others: dict[str, Any]) -> dict[Any, Any
             while name in columns:  # a variable keeps its name
                 name += "_"
             columns[name] = column
-    return columns
-
-
-def point_columns(space: Space, rows: np.ndarray, name: Any) -> dict[Any, Any]:
-    """The variables of a branch are None where another branch was taken."""
-    if not isinstance(space, Named):
-        points, name = space.decode_batch(rows), "x" if name is None else name
-        if not (isinstance(points, np.ndarray) and points.ndim > 1):
-            return {name: points}
-        places = np.ndindex(points.shape[1:])
-        return {qualified(name, place): points[:, *place] for place in places}
-    columns, active = {}, space.active(rows)
-    for key, (part, span) in space.parts.items():
-        label = key if name is None else qualified(name, key)
-        for inner, cells in point_columns(part, rows[:, span].astype(part.dtype), label).items():
-            if not (taken := active[:, span.start]).all():
-                values = cells.tolist() if isinstance(cells, np.ndarray) else cells
-                cells = [value if on else None for value, on in zip(values, taken, strict=True)]
-            columns[inner] = cells
     return columns

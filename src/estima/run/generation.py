@@ -9,8 +9,8 @@ import numpy as np
 
 from estima.models.permutation.histograms import PositionTable
 from estima.models.real.normal import Normal
-from estima.run.evaluations import point_columns
 from estima.spaces import Categories, Space
+from estima.spaces.columns import point_columns
 
 MOST_LINES, MOST_COLUMNS, MOST_CHOICES = 40, 30, 12
 """In the table. The attributes hold everything."""

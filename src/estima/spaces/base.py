@@ -194,9 +194,6 @@ class Mapped(Space):
     def encode(self, point: Any) -> np.ndarray:
         return self.space.encode(point)
 
-    def encode_table(self, points: Any, source: str, past: bool = False) -> np.ndarray:
-        return self.space.encode_table(points, source, past)
-
     def encode_past(self, point: Any) -> np.ndarray:
         return self.space.encode_past(point)
 

@@ -160,11 +160,6 @@ class Named(Box):
                 raise SettingError(f"{name!r}: {error}") from None
         return row
 
-    def encode_table(self, points: Any, source: str, past: bool = False) -> np.ndarray:
-        if hasattr(points, "columns") and hasattr(points, "to_dict"):  # a pandas table
-            points = points.to_dict("records")
-        return super().encode_table(points, source, past)
-
     def decode(self, row: np.ndarray) -> dict[Any, Any]:
         return {
             name: part.decode(row[columns].astype(part.dtype, copy=False))
