@@ -170,3 +170,12 @@ def test_matplotlib_is_optional(onemax, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
     with pytest.raises(es.EstimaError, match="pip install matplotlib"):
         es.plot.convergence(onemax)
+
+
+@pytest.mark.parametrize("space", [es.Reals(0, 1, 2), es.Permutation(3)])
+@pytest.mark.parametrize("value", [1, (1, 2)])
+def test_with_no_feasible_trial_only_plots_that_need_none_suit(space, value):
+    result = es.minimize(lambda x: es.Outcome(value, [1 + x[0]]), space, budget=3, rng=0)
+    assert not {"normal", "positions", "edges", "pareto_front"} & {*es.plot.suitable(result)}
+    with pytest.raises(es.SettingError, match="feasible trial"):
+        es.plot.normal(result)

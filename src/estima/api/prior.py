@@ -69,7 +69,7 @@ def as_prior(given: Any, space: Space) -> Prior:
 def _evaluated(earlier: Result) -> tuple[np.ndarray, np.ndarray]:
     """The rows with finite values, and their costs; for several objectives, their mean ranks."""
     assert earlier.evaluations is not None
-    costs = earlier.evaluations.feasible_values * (-1 if earlier.maximize else 1)
+    costs = earlier.evaluations.costs
     usable = np.isfinite(costs) if costs.ndim == 1 else np.isfinite(costs).all(axis=1)
     costs = costs[usable]
     if costs.ndim == 2:

@@ -51,8 +51,12 @@ class Trials:
     """Those of the objective's terms, as far as the run knew them."""
 
 
+def is_explainable(space: Space) -> bool:
+    return space.kind in KINDS and space.width <= MOST_VARIABLES
+
+
 def explain(trials: Trials, experiments: Experiments) -> Explanation:
-    if trials.space.kind not in KINDS or trials.space.width > MOST_VARIABLES:
+    if not is_explainable(trials.space):
         raise SettingError(
             f"only spaces of up to {MOST_VARIABLES:,} named or numbered variables can be explained"
         )

@@ -40,13 +40,13 @@ def objective_of(result: Result, which: int) -> np.ndarray:
 def elite_rows(result: Result) -> np.ndarray:
     """The best twentieth of the evaluations, best first; with several objectives, the front."""
     table = table_of(result)
-    costs = table.feasible_values * (-1 if result.maximize else 1)
+    costs = table.costs
     if costs.ndim == 2:
         places = np.flatnonzero(np.isfinite(costs).all(axis=1))
         places = places[moocore.is_nondominated(costs[places])]
         return table.rows[places[:: len(places) // MOST_ELITE + 1]]
     count = min(max(len(costs) // ELITE_PART, FEWEST_ELITE), MOST_ELITE)
-    return table.rows[table.ranking(-1 if result.maximize else 1)[:count]]
+    return table.rows[table.ranking()[:count]]
 
 
 def best_row(result: Result) -> np.ndarray:

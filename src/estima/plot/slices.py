@@ -36,9 +36,9 @@ def against(
     if variable not in names:
         raise SettingError(f"variable must be one of {reprlib.repr(names)}, not {variable!r}")
     at, variables = names.index(variable), Variables(result.space)
-    rows, values = record.table_of(result).rows, record.objective_of(result, which)
-    places = np.flatnonzero(record.usable(values))
-    places = places[(values[places] * (-1 if result.maximize else 1)).argsort(kind="stable")]
+    table, values = record.table_of(result), record.objective_of(result, which)
+    rows, places = table.rows, table.ranking(which=int(which))
+    places = places[record.usable(values[places])]
     places = places[:: len(places) // canvas.MOST_DOTS + 1]
     places = places[variables.space.active(rows[places])[:, at]]
     name = canvas.axis_name(variable)

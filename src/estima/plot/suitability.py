@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from estima._core.errors import SettingError
-from estima.explain.analysis import MOST_VARIABLES
+from estima.explain.analysis import MOST_VARIABLES, is_explainable
 from estima.models import LinkageTree, PrototypeTree
 from estima.parts.layout import KINDS
 from estima.run.result import Result
@@ -39,21 +39,23 @@ def _needs(result: Result) -> dict[str, tuple[bool, str]]:
             f"plots take a result, as from minimize or load, not a {type(result).__name__}"
         )
     space = result.space.genotypes
-    variables = space.kind in KINDS
     explained = (
-        variables and space.width <= MOST_VARIABLES,
+        is_explainable(space),
         f"a space of up to {MOST_VARIABLES:,} variables, not of programs",
     )
-    orders = space.kind == "permutation", "a permutation"
+    orders = result.feasible and space.kind == "permutation", "a feasible trial and a permutation"
     return {
         "pareto_front": (result.front is not None, "several objectives"),
         "convergence": (True, ""),
-        "marginals": (variables, "a space of variables, not of programs"),
+        "marginals": (space.kind in KINDS, "a space of variables, not of programs"),
         "importance": explained,
         "dependencies": explained,
         "against": explained,
         "linkage_tree": (tree_of(result.model) is not None, "the model of GOMEA or P3"),
-        "normal": (len(numeric_columns(result)) >= 2, "two reals or integers"),
+        "normal": (
+            result.feasible and len(numeric_columns(result)) >= 2,
+            "a feasible trial and two reals or integers",
+        ),
         "positions": orders,
         "edges": orders,
         "prototype_tree": (isinstance(result.model, PrototypeTree), "the model of PIPE"),

@@ -34,6 +34,8 @@ class Evaluations:
     """By place, too."""
     unfinished: list[tuple[int, State, np.ndarray]] = field(repr=False)
     """The number, state and row of each pending or dropped trial."""
+    sign: float = field(repr=False)
+    """-1 where the run maximises, and else 1."""
 
     @classmethod
     def of(cls, record: Record, running: bool) -> Evaluations:
@@ -63,6 +65,7 @@ class Evaluations:
             errors={place: note.error for place, note in notes.items() if note.error},
             extras={place: dict(note.extras) for place, note in notes.items() if note.extras},
             unfinished=[(entry.number, entry.state, entry.row) for entry in unfinished],
+            sign=record.sign,
         )
 
     def __len__(self) -> int:
@@ -77,9 +80,14 @@ class Evaluations:
         """`values`, with NaN where a trial broke a constraint."""
         return np.where(self.feasible, self.values.T, np.nan).T
 
-    def ranking(self, sign: float) -> np.ndarray:
-        """The places of the feasible ones with a value, best first; `sign` is -1 to maximise."""
-        costs = sign * self.feasible_values
+    @property
+    def costs(self) -> np.ndarray:
+        """`feasible_values`, signed so that lower is better."""
+        return self.sign * self.feasible_values
+
+    def ranking(self, *, which: int = 0) -> np.ndarray:
+        """The places of the feasible ones with a value, best first in the objective `which`."""
+        costs = self.costs[:, which] if self.values.ndim == 2 else self.costs
         return costs.argsort(kind="stable")[: np.count_nonzero(~np.isnan(costs))]
 
     def columns(self) -> dict[Any, Any]:

@@ -99,8 +99,7 @@ class Result:
             raise SettingError("the run had constraints; pass constraints=, or [] to ignore them")
         if start is not None and not budget:
             raise SettingError("the changes from a start are found by evaluating; pass budget=")
-        sign = -1 if self.maximize else 1
-        costs = sign * table.feasible_values
+        sign, costs = table.sign, table.costs
         if costs.ndim == 2:
             costs = costs[
                 :, whole_number("which, the objective to explain,", which, 0, costs.shape[1] - 1)
