@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+import time
 
 import numpy as np
 import pytest
@@ -141,3 +142,36 @@ def test_a_mapped_part_is_undone_under_its_own_name(inner, start):
         lambda p: p["part"] == inner.encode(start)[0], space, x0={"part": start}, budget=3, rng=0
     )
     assert [change.name for change in result.explain(20).changes] == ["part"]
+
+
+def test_a_variable_that_a_constraint_pins_is_not_free(tmp_path):
+    def limit(x):
+        return 0.9 - 0.3 * x[0] - 3 * x[1]
+
+    settings = {"algorithm": "randomsearch", "checkpoint": tmp_path / "run.db", "rng": 0}
+    result = minimize(
+        lambda x: x[1],
+        es.Reals(0, 1, 3),
+        constraints=limit,
+        x0=[1, 0.201, 0],
+        budget=60,
+        **settings,
+    )
+    loaded = es.load(tmp_path / "run.db")
+    for explanation in (result.explain(), result.explain(30), loaded.explain(constraints=limit)):
+        assert (explanation.free, explanation.unknown) == ([2], [0])
+    assert (loaded.explain().free, loaded.explain(constraints=[]).free) == ([], [0, 2])
+
+
+def test_further_calls_fail_as_those_of_the_run():
+    def brittle(x):
+        return 1 / (1 - int(x[1]))
+
+    settings = {"space": es.Bits(2), "x0": [0, 0], "budget": 1}
+    result = minimize(brittle, on_error="continue", **settings)
+    assert result.explain(9).importance == {1: 1, 0: 0}
+    with pytest.raises(ZeroDivisionError) as raised:
+        result.explain(9, on_error="raise")
+    assert (raised.value.x.tolist(), raised.value.explanation.free) == ([0, 1], [0])
+    hanging = minimize(lambda x: time.sleep(600 * int(x[1])) or 0, timeout=0.3, **settings)
+    assert hanging.explain(2).importance == {1: 1, 0: 0}

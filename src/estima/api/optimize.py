@@ -7,8 +7,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Literal
 
-import numpy as np
-
 from estima._core.errors import SettingError
 from estima._core.random import Seed
 from estima.api.keywords import (
@@ -28,13 +26,14 @@ from estima.run.fast.compiled import Call, Compiled, is_compiled, prepare_call
 from estima.run.fast.path import FastPath
 from estima.run.fast.python import PointByPoint, Vectorised
 from estima.run.generation import Generation
-from estima.run.loops import Objective, Parallel, outcome_of, serial, to_the_end
-from estima.run.outcome import Outcome
+from estima.run.loops import Parallel, serial, to_the_end
+from estima.run.objective import Objective, Precautions, forgives
 from estima.run.result import Result
 from estima.run.run import Run
 from estima.run.storage.fingerprint import fingerprint
 from estima.run.trial import Trial
 from estima.run.workers import open_workers
+from estima.run.workers.local import Processes
 from estima.spaces import as_space
 from estima.spaces.description import undescribed
 lazy from estima.run.progress import progress_bar  # Rich is slow to import
@@ -164,8 +163,7 @@ def _optimize(objective: Any, space: Any, maximize: bool, settings: Any) -> Resu
     args = args if isinstance(args, tuple) else (args,)
     vectorized, progress = settings.pop("vectorized", False), settings.pop("progress", False)
     workers, timeout = settings.pop("workers", None), settings.pop("timeout", None)
-    if (on_error := settings.pop("on_error", "raise")) not in ("raise", "continue"):
-        raise SettingError(f"on_error must be 'raise' or 'continue', not {on_error!r}")
+    forgiving = forgives(on_error := settings.pop("on_error", "raise"))
     name = getattr(objective, "identity", None) if settings.get("checkpoint") else None
     own: tuple[str, ...] = ("workers", "timeout", "on_error", "progress")
     if isinstance(objective, Problem):
@@ -175,7 +173,7 @@ def _optimize(objective: Any, space: Any, maximize: bool, settings: Any) -> Resu
         objective = objective.function
     else:
         own += ("args", "vectorized")
-    space, caller = as_space(space), Objective(objective, args, vectorized, on_error == "continue")
+    space, caller = as_space(space), Objective(objective, args, vectorized, forgiving)
     call, compiled = None, not vectorized and is_compiled(objective, space, args)
     if compiled and addresses_work():  # if not, Python makes the calls of the same plan
         call = prepare_call(objective, space, args)
@@ -195,17 +193,13 @@ def _optimize(objective: Any, space: Any, maximize: bool, settings: Any) -> Resu
                 )
             count = 1 if workers is None else workers
             pool = stack.enter_context(open_workers(bound_to(objective, args), count, timeout))
-
-        def evaluate(row: np.ndarray) -> Outcome:
-            if pool:
-                return outcome_of(pool.submit(space.decode(row)), caller.forgiving)
-            return caller.outcomes(space, [row])[0]
-
+        evaluate = functools.partial(caller.outcome, space, workers=pool)
         run = plan.open(not pool or "batch_size" in plan.given, identity, evaluate)
+        run.precautions = Precautions(on_error, timeout, isinstance(pool, Processes))
         if pool:
-            loop: Callable[[], None] = Parallel(run, pool, caller.forgiving)
+            loop: Callable[[], None] = Parallel(run, pool, forgiving)
         else:
-            fast = _fast_path(run, caller, call) if plan.plain and not caller.forgiving else None
+            fast = _fast_path(run, caller, call) if plan.plain and not forgiving else None
             loop = functools.partial(serial, run, caller, fast)
         if progress:
             limits = settings.get("budget"), settings.get("time_limit")

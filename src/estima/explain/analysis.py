@@ -46,6 +46,8 @@ class Trials:
     best: np.ndarray | None
     start: np.ndarray | None
     noisy: bool
+    restricted: bool
+    """Whether constraints or a repair keep some points from being evaluated."""
     sign: float
     measured: Effects | None
     """Those of the objective's terms, as far as the run knew them."""
@@ -65,7 +67,7 @@ def explain(trials: Trials, experiments: Experiments) -> Explanation:
     if not experiments.budget or trials.best is None:
         return analysis.explanation()
     changes: dict[str, Any] = {}
-    with contextlib.suppress(Spent):
+    try:
         if analysis.noisy:
             experiments.measure_noise(trials.best)
         experiments.cost(trials.best)
@@ -76,6 +78,15 @@ def explain(trials: Trials, experiments: Experiments) -> Explanation:
             experiments.limit = experiments.budget
         analysis.probe()
         analysis.confirm_pairs()
+    except Spent:
+        pass
+    except Exception as error:
+        analysis.weigh()
+        error.explanation = replace(analysis.explanation(), **changes)  # type: ignore[attr-defined]
+        error.add_note(
+            "Estima: the findings so far are in this exception's `explanation` attribute."
+        )
+        raise
     analysis.weigh()
     return replace(analysis.explanation(), **changes)
 
@@ -137,6 +148,7 @@ class _Analysis:
             self._surrogate,
             experiments,
             self.noisy,
+            trials.restricted,
         )
 
     def probe(self) -> None:

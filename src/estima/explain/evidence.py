@@ -25,7 +25,10 @@ COVERAGE = 0.6
 
 
 class Evidence:
-    """`breaking` marks the variables that predict which trials fail."""
+    """`breaking` marks the variables that predict which trials fail.
+
+    A `restricted` run refuses or repairs some points, which then are not among its trials.
+    """
 
     def __init__(
         self,
@@ -37,6 +40,7 @@ class Evidence:
         surrogate: Surrogate | None,
         experiments: Experiments,
         noisy: bool,
+        restricted: bool,
     ) -> None:
         (rows, costs), width = trials, variables.space.width
         variances = np.array(effects.variances)
@@ -77,6 +81,12 @@ class Evidence:
                 pairs.effect(at) is not None for at in np.flatnonzero(self.free).tolist()
             ]
             self.free &= ~self.paired
+        for at in np.flatnonzero(self.free & restricted).tolist():
+            self.free[at] = (
+                best is not None
+                and width <= MOST_VARIED
+                and all(map(experiments.allows, variables.variations(best, at)))
+            )
         self.matters = (modelled | self.paired | self.predicted | breaking) & ~self.free
         self.local = (
             not self.exact and bool(local.any()) and (bool(surrogate) or not modelled.any())

@@ -20,12 +20,15 @@ class Spent(Exception):
 
 
 class Experiments:
-    """`admit` gives a row as the run would evaluate it, or None if it breaks a constraint."""
+    """`admit` gives a row as the run would evaluate it, or None if it breaks a constraint.
+
+    Where the run's constraints are not at hand, it is None itself.
+    """
 
     def __init__(
         self,
         evaluate: Callable[[np.ndarray], float] | None,
-        admit: Callable[[np.ndarray], np.ndarray | None],
+        admit: Callable[[np.ndarray], np.ndarray | None] | None,
         budget: int,
     ) -> None:
         self._evaluate, self._admit, self.budget = evaluate, admit, budget
@@ -36,6 +39,8 @@ class Experiments:
 
     def allows(self, row: np.ndarray) -> bool:
         """Whether the row can be evaluated as it is."""
+        if self._admit is None:
+            return not math.isnan(self.known.get(bytes(row), math.nan))
         return (admitted := self._admit(row)) is not None and bool((admitted == row).all())
 
     def draw(self, row: np.ndarray) -> float:

@@ -6,20 +6,15 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
 from queue import Empty, SimpleQueue
-from typing import Any, NamedTuple
 
-import numpy as np
-
-from estima._core.errors import EvaluationTimeout, ObjectiveError
+from estima._core.errors import ObjectiveError
 from estima.run.driver import FINAL
 from estima.run.limits import Stop
-from estima.run.outcome import Outcome
+from estima.run.objective import Objective, blame, outcome_of
 from estima.run.result import Result
 from estima.run.run import Run
 from estima.run.trial import Entry
-from estima.run.values import split_values
 from estima.run.workers import Workers
-from estima.spaces import Space
 
 SLOW_SECONDS = 0.002
 """An evaluation that took this long is written at once."""
@@ -31,37 +26,6 @@ POLL_SECONDS = 0.1
 """How often a wait for workers looks at the clock, and at how many there are."""
 BACKLOG = 4
 """Calls queued for each worker in lockstep: enough to feed it, without copying a generation."""
-
-
-class Objective(NamedTuple):
-    function: Callable[..., Any]
-    args: tuple
-    vectorized: bool
-    forgiving: bool
-    """Whether an exception is a failed evaluation, and not the end of the run."""
-
-    def points(self, space: Space, rows: Any) -> Any:
-        """What one call gets for these rows."""
-        return space.decode_batch(np.asarray(rows)) if self.vectorized else space.decode(rows[0])
-
-    def outcomes(self, space: Space, rows: list[np.ndarray]) -> list[Outcome]:
-        try:
-            try:
-                returned = self.function(self.points(space, rows), *self.args)
-            except Exception as error:
-                if not self.forgiving:
-                    raise
-                return [Outcome.failure(error)] * len(rows)
-            each = split_values(returned, len(rows)) if self.vectorized else (returned,)
-            return list(map(Outcome.of, each))
-        except Exception as error:
-            blame(error, self.points(space, rows))
-            raise
-
-
-def blame(error: Exception, point: Any) -> None:
-    error.x = point  # type: ignore[attr-defined]
-    error.add_note(f"Estima: the objective was called with x = {point!r}")
 
 
 def to_the_end(run: Run, loop: Callable[[], None]) -> Result:
@@ -198,13 +162,3 @@ class Parallel:
                 self._tell(future)
             except ObjectiveError:
                 continue
-
-
-def outcome_of(future: Future, forgiving: bool) -> Outcome:
-    try:
-        returned = future.result()
-    except Exception as error:
-        if not (forgiving or isinstance(error, EvaluationTimeout)):
-            raise
-        return Outcome.failure(error)
-    return Outcome.of(returned)

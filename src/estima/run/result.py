@@ -1,9 +1,10 @@
 """What a run gives back."""
 
+import contextlib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,9 +14,10 @@ from estima.run.evaluations import Evaluations
 from estima.run.front import Front
 from estima.run.history import History
 from estima.run.limits import Stop
-from estima.run.outcome import Outcome
+from estima.run.objective import Objective, Precautions, forgives
 from estima.run.rules import Rules
 from estima.run.values import violation_of
+from estima.run.workers import open_workers
 from estima.spaces import Space
 lazy from estima.explain.analysis import Trials, explain
 lazy from estima.explain.effects import Effects, measured_effects
@@ -62,6 +64,8 @@ class Result:
     """For `explain`; it is left out of a pickled result."""
     rules: Rules | None = field(default=None, repr=False)
     """The constraints and the repair; None in a loaded or pickled result."""
+    precautions: Precautions = field(default=Precautions(), repr=False)
+    """`explain` takes the same; a run file does not keep them."""
     restricted: bool = field(default=False, repr=False)
     """Whether the run had constraints that were checked before a call."""
     started: bool = field(default=False, repr=False)
@@ -78,13 +82,17 @@ class Result:
         *,
         start: Any = None,
         constraints: Any = None,
+        timeout: float | None = None,
+        on_error: Literal["raise", "continue"] | None = None,
     ) -> Explanation:
         """Which variables matter, interact, are settled, are free, and are unknown.
 
         With a `budget`, up to that many more evaluations find which of the changes from `start`
         are needed, and then test what is unknown. `start` is the run's first `x0` by default.
         A result from a file needs its `objective` and `constraints` again, and that of an
-        `Optimizer` an objective. `which` picks one of several objectives.
+        `Optimizer` an objective. `which` picks one of several objectives. `timeout` and `on_error`
+        are the run's by default. An exception from the objective propagates, with the findings so
+        far as its attribute `explanation`.
         """
         assert self.evaluations is not None
         table, objective, best = self.evaluations, objective or self.objective, self.row
@@ -95,10 +103,12 @@ class Result:
         )
         if (budget := whole_number("budget", budget, 0)) and objective is None:
             raise SettingError("this result has no objective to spend a budget on; pass objective=")
-        if budget and self.restricted and not self.rules and constraints is None:
+        if (unknown_rules := self.restricted and not self.rules and constraints is None) and budget:
             raise SettingError("the run had constraints; pass constraints=, or [] to ignore them")
         if start is not None and not budget:
             raise SettingError("the changes from a start are found by evaluating; pass budget=")
+        forgiving = forgives(on_error or self.precautions.on_error)
+        timeout = self.precautions.timeout if timeout is None else timeout
         sign, costs = table.sign, table.costs
         if costs.ndim == 2:
             costs = costs[
@@ -108,7 +118,7 @@ class Result:
 
         def evaluate(row: np.ndarray) -> float:
             assert objective
-            outcome = Outcome.of(objective(self.space.decode(row)))
+            outcome = Objective(objective, (), False, forgiving).outcome(self.space, row, workers)
             if outcome.error or violation_of(outcome.constraints):
                 return math.nan
             return sign * float(np.ravel(outcome.value)[which or 0 if self.front else 0])
@@ -120,10 +130,16 @@ class Result:
             best=best if self.feasible else None,
             start=self.start_row if start is None else self.space.encode(start),
             noisy=self.standard_error is not None,
+            restricted=unknown_rules or bool(rules.constraints) or rules.repairs,
             sign=sign,
             measured=self.measured or measured_effects(self.model),
         )
-        return explain(trials, Experiments(evaluate if budget else None, rules.admitted, budget))
+        admit = None if unknown_rules else rules.admitted
+        with contextlib.ExitStack() as stack:
+            workers = None
+            if objective and budget and (timeout is not None or self.precautions.isolated):
+                workers = stack.enter_context(open_workers(objective, 1, timeout))
+            return explain(trials, Experiments(evaluate if budget else None, admit, budget))
 
     @property
     def start_row(self) -> np.ndarray | None:

@@ -16,6 +16,7 @@ from estima.run.driver import Driver
 from estima.run.generation import Generation
 from estima.run.interrupts import Interrupts
 from estima.run.limits import Stop
+from estima.run.objective import Precautions
 from estima.run.result import Result
 from estima.run.status import Status, build_result
 from estima.run.storage.replay import replay
@@ -34,6 +35,7 @@ class Run:
         self.name = uuid.uuid4().hex
         self.file: RunFile | None = None
         self.interrupts = Interrupts()
+        self.precautions = Precautions()
         self.cut_short = 0
         """Calls that began and never gave an outcome."""
         self.workers, self.worked, self.available = 0, 0.0, 0.0
@@ -129,7 +131,8 @@ class Run:
         model = self.driver.context.model
         if self.stages.reason is Stop.RUNNING:  # a running algorithm goes on changing its model
             model = copy.deepcopy(model)
-        return replace(build_result(self.record, self._status(), model), rules=self.driver.rules)
+        result = build_result(self.record, self._status(), model)
+        return replace(result, rules=self.driver.rules, precautions=self.precautions)
 
     def _status(self) -> Status:
         stages, noise = self.stages, self.stages.noise

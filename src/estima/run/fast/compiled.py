@@ -12,7 +12,7 @@ from estima._core.protocols import Sweep
 from estima.run.fast.addresses import entry_of
 from estima.run.fast.path import FastPath
 from estima.run.fast.rounds import ANSWERED, QUEUED, Books, Round, advance, clear
-from estima.run.loops import Objective
+from estima.run.objective import Objective
 from estima.run.run import Run
 from estima.run.values import as_number
 from estima.spaces import Space

@@ -9,7 +9,7 @@ import numpy as np
 from estima._core.protocols import Sweep
 from estima.run.fast.rounds import ANSWERED, QUEUED, READY, Books, Round, keep_answer
 from estima.run.lanes import Lanes
-from estima.run.loops import Objective, blame
+from estima.run.objective import Objective, blame
 from estima.run.outcome import Outcome
 from estima.run.run import Run
 from estima.run.stages import Step
