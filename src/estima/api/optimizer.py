@@ -281,7 +281,7 @@ def _check_order(labels: list[Any], values: Any) -> None:
     if own != labels and Counter(own) == Counter(labels):
         raise SettingError(
             "the values have the points' labels, or the trials' numbers, in another order; pass "
-            "values.loc[labels] to pair them by label, or values.to_numpy() to pair them by position"
+            "values.loc[labels] to pair them by label, or values.to_numpy() to go by position"
         )
 
 
