@@ -164,14 +164,13 @@ def test_a_variable_that_a_constraint_pins_is_not_free(tmp_path):
 
 
 def test_further_calls_fail_as_those_of_the_run():
-    def brittle(x):
-        return 1 / (1 - int(x[1]))
-
-    settings = {"space": es.Bits(2), "x0": [0, 0], "budget": 1}
-    result = minimize(brittle, on_error="continue", **settings)
-    assert result.explain(9).importance == {1: 1, 0: 0}
+    # Plain numbers, so that a worker spends none of its time on importing NumPy.
+    space = dict.fromkeys(["idle", "fatal"], es.Integers(0, 1))
+    settings = {"space": space, "x0": dict.fromkeys(space, 0), "budget": 1}
+    brittle = minimize(lambda p: 1 / (1 - p["fatal"]), on_error="continue", **settings)
+    assert brittle.explain(9).importance == {"fatal": 1, "idle": 0}
     with pytest.raises(ZeroDivisionError) as raised:
-        result.explain(9, on_error="raise")
-    assert (raised.value.x.tolist(), raised.value.explanation.free) == ([0, 1], [0])
-    hanging = minimize(lambda x: time.sleep(600 * int(x[1])) or 0, timeout=0.3, **settings)
-    assert hanging.explain(2).importance == {1: 1, 0: 0}
+        brittle.explain(9, on_error="raise")
+    assert (raised.value.x["fatal"], raised.value.explanation.free) == (1, ["idle"])
+    hanging = minimize(lambda p: time.sleep(600 * p["fatal"]) or 0, timeout=0.3, **settings)
+    assert hanging.explain(2).importance == {"fatal": 1, "idle": 0}
