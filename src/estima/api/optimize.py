@@ -223,7 +223,7 @@ def _check_problem(problem: Problem, space: Any, maximize: bool, sets_call: bool
     if problem.maximize != maximize:
         right = "maximize" if problem.maximize else "minimize"
         raise SettingError(f"{name} is a problem to {right}: call {right} or solve")
-    if space is not None and repr(space) != repr(problem.space):
+    if space is not None and repr(as_space(space)) != repr(problem.space):
         raise SettingError(
             f"{name} is defined on {problem.space}, not {space}; leave the space out"
         )

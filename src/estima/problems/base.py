@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from estima._core.errors import flag
-from estima.spaces import Space
+from estima.spaces import as_space
 from estima.spaces.description import stable_repr
 
 
@@ -24,14 +24,14 @@ class Problem:
 
     def __init__(
         self,
-        space: Space,
+        space: Any,
         function: Callable[..., Any],
         args: tuple[Any, ...] = (),
         *,
         maximize: bool,
         bound: float | None = None,
     ) -> None:
-        self.space, self.function, self.args = space, function, args
+        self.space, self.function, self.args = as_space(space), function, args
         self.maximize, self.bound = flag("maximize", maximize), bound
 
     @property
