@@ -15,6 +15,7 @@ from estima.problems import (
     MaxCut,
     MaxSat,
     OneMax,
+    Problem,
     Sphere,
     SubsetSum,
     Trap,
@@ -96,6 +97,10 @@ def test_decimals_add_up_exactly():
     assert Knapsack([1, 1, 1], [Fraction(2, 3)] * 3, 2).feasible([1, 1, 1])
     assert not Knapsack([1, 1], [1e-30, 2e-30], 2e-30).feasible([1, 1])
     assert SubsetSum([0.1, 0.2], 0.3)([1, 1]) == 0
+
+
+def test_a_problem_takes_any_form_of_space():
+    assert Problem([(0, 1), (0, 2)], sum, maximize=False)([1, 2]) == 3
 
 
 def test_false_is_no_seed():
