@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+import time
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 
 import estima as es
 from estima.explain.pairs import Pairs
+from estima.spaces import as_space
 
 WEIGHTS, PROFITS = np.random.default_rng(0).integers(1, 50, (2, 24))
 
@@ -125,3 +127,50 @@ def test_a_result_told_before_x0_is_not_taken_for_the_start():
     optimizer.tell([1, 1, 1, 1], 4)
     optimizer.tell(optimizer.ask()[0], 0)
     assert optimizer.result.explain(budget=9, objective=sum).changes is None
+
+
+@pytest.mark.parametrize(
+    ("inner", "start"),
+    [
+        (es.Choice({"a": {"k": es.Integers(1, 2)}, "b": {}}), ("b", {})),
+        (as_space({"order": es.Permutation(2)}), {"order": [0, 1]}),
+    ],
+)
+def test_a_mapped_part_is_undone_under_its_own_name(inner, start):
+    space = {"part": es.Mapped(inner, lambda point: inner.encode(point)[0])}
+    result = minimize(
+        lambda p: p["part"] == inner.encode(start)[0], space, x0={"part": start}, budget=3, rng=0
+    )
+    assert [change.name for change in result.explain(20).changes] == ["part"]
+
+
+def test_a_variable_that_a_constraint_pins_is_not_free(tmp_path):
+    def limit(x):
+        return 0.9 - 0.3 * x[0] - 3 * x[1]
+
+    settings = {"algorithm": "randomsearch", "checkpoint": tmp_path / "run.db", "rng": 0}
+    result = minimize(
+        lambda x: x[1],
+        es.Reals(0, 1, 3),
+        constraints=limit,
+        x0=[1, 0.201, 0],
+        budget=60,
+        **settings,
+    )
+    loaded = es.load(tmp_path / "run.db")
+    for explanation in (result.explain(), result.explain(30), loaded.explain(constraints=limit)):
+        assert (explanation.free, explanation.unknown) == ([2], [0])
+    assert (loaded.explain().free, loaded.explain(constraints=[]).free) == ([], [0, 2])
+
+
+def test_further_calls_fail_as_those_of_the_run():
+    # Plain numbers, so that a worker spends none of its time on importing NumPy.
+    space = dict.fromkeys(["idle", "fatal"], es.Integers(0, 1))
+    settings = {"space": space, "x0": dict.fromkeys(space, 0), "budget": 1}
+    brittle = minimize(lambda p: 1 / (1 - p["fatal"]), on_error="continue", **settings)
+    assert brittle.explain(9).importance == {"fatal": 1, "idle": 0}
+    with pytest.raises(ZeroDivisionError) as raised:
+        brittle.explain(9, on_error="raise")
+    assert (raised.value.x["fatal"], raised.value.explanation.free) == (1, ["idle"])
+    hanging = minimize(lambda p: time.sleep(600 * p["fatal"]) or 0, timeout=0.3, **settings)
+    assert hanging.explain(2).importance == {"fatal": 1, "idle": 0}

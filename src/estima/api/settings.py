@@ -25,7 +25,9 @@ from estima.run.run import Run
 from estima.run.stages import Stages
 from estima.run.storage.resuming import open_run_file
 from estima.spaces import Space
-from estima.spaces.description import describe, stable_repr
+from estima.spaces.columns import rows_of
+from estima.spaces.description import bit_types, describe, stable_repr
+from estima.spaces.named import WITH_PROGRAMS, leaves
 
 LAST_RESORT_BUDGET = 10_000_000
 """Ends a run without limits that never stalls."""
@@ -52,7 +54,7 @@ def keywords_of(arguments: dict[str, Any], *others: str) -> dict[str, Any]:
 
 def as_algorithm(algorithm: Any, space: Space) -> Algorithm:
     """The default for None, and default settings for a name or a class."""
-    if algorithm is None:
+    if by_default := algorithm is None:
         algorithm = default_for(space)
     if isinstance(algorithm, str):
         by_name = {name.lower(): kind for name, kind in ALGORITHMS.items()}
@@ -61,6 +63,13 @@ def as_algorithm(algorithm: Any, space: Space) -> Algorithm:
         algorithm = algorithm()
     if not isinstance(algorithm, Algorithm):
         raise SettingError(f"{algorithm!r} is not an algorithm; {advice(space)}")
+    # Its default would be random search, which nobody should get unasked.
+    if space.kind == WITH_PROGRAMS and (by_default or not algorithm.works_on(space)):
+        first = next(columns[0] for leaf, columns in leaves(space) if leaf.kind == "programs")
+        raise SettingError(
+            f"{space.names[first]!r} is Programs inside a dict or Choice, where only RandomSearch "
+            "works; make it the whole space, or pass algorithm='randomsearch'"
+        )
     algorithm.check(space)
     return algorithm
 
@@ -87,14 +96,16 @@ class Plan:
         compiled: bool = False,
         by_hand: bool = False,
         bound: float | None = None,
+        own: tuple[str, ...] = (),
     ) -> None:
+        """`own` names the settings that the caller has taken out for itself."""
         if unknown := settings.keys() - set(SHARED):
-            known = ", ".join(SHARED)
-            raise SettingError(f"unknown setting {min(unknown)!r}; the settings include {known}")
+            known = ", ".join(SHARED + own)
+            raise SettingError(f"unknown setting {min(unknown)!r}; the settings are {known}")
         given: dict[str, Any] = {
             name: value for name, value in settings.items() if value is not None
         }
-        self.space, self.maximize, self.given = space, maximize, given
+        self.space, self.maximize, self.given = space, flag("maximize", maximize), given
         self.noisy = flag("noisy", given["noisy"]) if "noisy" in given else None
         self.algorithm = as_algorithm(given.get("algorithm"), space.genotypes)
         self.budget = whole_number("budget", given["budget"], 1) if "budget" in given else math.inf
@@ -136,7 +147,7 @@ class Plan:
             )
         self.lanes = whole_number("batch_size", given.get("batch_size", 1), 1, LARGEST_BATCH)
         self.seed = as_seed(given.get("rng"))
-        self.start = space.encode_table(given["x0"], "x0") if "x0" in given else None
+        self.start = rows_of(space, given["x0"], "x0") if "x0" in given else None
         self.prior = as_prior(given["prior"], space) if "prior" in given else None
 
     @property
@@ -155,7 +166,7 @@ class Plan:
         if "checkpoint" not in self.given:
             run = self._new_run(lockstep)
         else:
-            facts = self._facts() | (identity or {"objective": None, "fingerprint": None})
+            facts = self._facts() | (identity or {})
             file, repeatable = open_run_file(
                 self.given["checkpoint"], facts, self.rules, "rng" in self.given, evaluate
             )
@@ -209,6 +220,7 @@ class Plan:
         """What a run file keeps of the settings."""
         return {
             "space": describe(self.space),
+            "bit_types": bit_types(self.space),
             "row_bytes": self.space.width * self.space.dtype.itemsize,
             "maximize": self.maximize,
             "algorithm": stable_repr(self.algorithm) if "algorithm" in self.given else None,
@@ -218,4 +230,6 @@ class Plan:
             "noisy": self.noisy,
             "constraints": len(self.rules.constraints),
             "repair": "repair" in self.given,
+            "objective": None,
+            "fingerprint": None,
         }

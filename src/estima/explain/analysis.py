@@ -21,7 +21,7 @@ from estima.explain.regression import regress
 from estima.explain.surrogate import FEWEST, Surrogate
 from estima.explain.variables import Variables, separate_parts
 from estima.parts.layout import KINDS, Layout, is_within_reach
-from estima.spaces import Choice, Space
+from estima.spaces import Space
 
 MOST_ROWS = 4_096
 """The trials that are analysed; more would only take longer."""
@@ -46,13 +46,19 @@ class Trials:
     best: np.ndarray | None
     start: np.ndarray | None
     noisy: bool
+    restricted: bool
+    """Whether constraints or a repair keep some points from being evaluated."""
     sign: float
     measured: Effects | None
     """Those of the objective's terms, as far as the run knew them."""
 
 
+def is_explainable(space: Space) -> bool:
+    return space.kind in KINDS and space.width <= MOST_VARIABLES
+
+
 def explain(trials: Trials, experiments: Experiments) -> Explanation:
-    if trials.space.kind not in KINDS or trials.space.width > MOST_VARIABLES:
+    if not is_explainable(trials.space):
         raise SettingError(
             f"only spaces of up to {MOST_VARIABLES:,} named or numbered variables can be explained"
         )
@@ -61,7 +67,7 @@ def explain(trials: Trials, experiments: Experiments) -> Explanation:
     if not experiments.budget or trials.best is None:
         return analysis.explanation()
     changes: dict[str, Any] = {}
-    with contextlib.suppress(Spent):
+    try:
         if analysis.noisy:
             experiments.measure_noise(trials.best)
         experiments.cost(trials.best)
@@ -72,6 +78,15 @@ def explain(trials: Trials, experiments: Experiments) -> Explanation:
             experiments.limit = experiments.budget
         analysis.probe()
         analysis.confirm_pairs()
+    except Spent:
+        pass
+    except Exception as error:
+        analysis.weigh()
+        error.explanation = replace(analysis.explanation(), **changes)  # type: ignore[attr-defined]
+        error.add_note(
+            "Estima: the findings so far are in this exception's `explanation` attribute."
+        )
+        raise
     analysis.weigh()
     return replace(analysis.explanation(), **changes)
 
@@ -133,6 +148,7 @@ class _Analysis:
             self._surrogate,
             experiments,
             self.noisy,
+            trials.restricted,
         )
 
     def probe(self) -> None:
@@ -158,14 +174,12 @@ class _Analysis:
         needed = needed_changes(start, best, [span for _, _, span in parts], self._experiments)
         before, after, found = variables.values(start), variables.values(best), []
         for index, share in needed.shares.items():
-            at, part, span = parts[index]
-            if span.stop - at == 1 and variables.alone[at]:
+            name, part, span = parts[index]
+            if span.stop - (at := span.start) == 1 and variables.alone[at]:
                 found.append(Change(variables.names[at], before[at], after[at], share))
             else:
                 old, new = (part.decode(row[span].astype(part.dtype)) for row in (start, best))
-                found.append(
-                    Change(_name_of(part, trials.space, variables.names[at]), old, new, share)
-                )
+                found.append(Change("x" if name is None else name, old, new, share))
         found.sort(key=lambda change: np.inf if change.share is None else -change.share)
         return {
             "changes": found,
@@ -231,10 +245,3 @@ class _Analysis:
             )
             basis = f"{count:,} evaluations, through {', '.join(sources)}. Shares are of {scope}."
         return basis + f" {extra:,} more were made for this." * bool(extra)
-
-
-def _name_of(part: Space, space: Space, first: Any) -> Any:
-    """Of an order, a subset, shares or a branch, from the name of its first variable."""
-    if part is space:
-        return "x"
-    return first if isinstance(part, Choice) else first[: first.rindex("[")]

@@ -9,8 +9,8 @@ import numpy as np
 from estima._core.extras import needing
 from estima.run.record import Record
 from estima.run.trial import State
-from estima.spaces import Named, Space
-from estima.spaces.named import BRANCH, qualified
+from estima.spaces import Space
+from estima.spaces.columns import point_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +35,8 @@ class Evaluations:
     """By place, too."""
     unfinished: list[tuple[int, State, np.ndarray]] = field(repr=False)
     """The number, state and row of each pending or dropped trial."""
+    sign: float = field(repr=False)
+    """-1 where the run maximises, and else 1."""
 
     @classmethod
     def of(cls, record: Record, running: bool) -> Evaluations:
@@ -64,6 +66,7 @@ class Evaluations:
             errors={place: note.error for place, note in notes.items() if note.error},
             extras={place: dict(note.extras) for place, note in notes.items() if note.extras},
             unfinished=[(entry.number, entry.state, entry.row) for entry in unfinished],
+            sign=record.sign,
         )
 
     def __len__(self) -> int:
@@ -78,9 +81,14 @@ class Evaluations:
         """`values`, with NaN where a trial broke a constraint."""
         return np.where(self.feasible, self.values.T, np.nan).T
 
-    def ranking(self, sign: float) -> np.ndarray:
-        """The places of the feasible ones with a value, best first; `sign` is -1 to maximise."""
-        costs = sign * self.feasible_values
+    @property
+    def costs(self) -> np.ndarray:
+        """`feasible_values`, signed so that lower is better."""
+        return self.sign * self.feasible_values
+
+    def ranking(self, *, which: int = 0) -> np.ndarray:
+        """The places of the feasible ones with a value, best first in the objective `which`."""
+        costs = self.costs[:, which] if self.values.ndim == 2 else self.costs
         return costs.argsort(kind="stable")[: np.count_nonzero(~np.isnan(costs))]
 
     def columns(self) -> dict[Any, Any]:
@@ -125,23 +133,4 @@ def _joined(variables: dict[Any, Any], *others: dict[str, Any]) -> dict[Any, Any
             while name in columns:  # a variable keeps its name
                 name += "_"
             columns[name] = column
-    return columns
-
-
-def point_columns(space: Space, rows: np.ndarray, name: Any) -> dict[Any, Any]:
-    """The variables of a branch are None where another branch was taken."""
-    if not isinstance(space, Named):
-        points, name = space.decode_batch(rows), "x" if name is None else name
-        if not (isinstance(points, np.ndarray) and points.ndim > 1):
-            return {name: points}
-        places = np.ndindex(points.shape[1:])
-        return {qualified(name, place): points[:, *place] for place in places}
-    columns, active = {}, space.active(rows)
-    for key, (part, span) in space.parts.items():
-        label = (str(key) if key is BRANCH else key) if name is None else qualified(name, key)
-        for inner, cells in point_columns(part, rows[:, span].astype(part.dtype), label).items():
-            if not (taken := active[:, span.start]).all():
-                values = cells.tolist() if isinstance(cells, np.ndarray) else cells
-                cells = [value if on else None for value, on in zip(values, taken, strict=True)]
-            columns[inner] = cells
     return columns
