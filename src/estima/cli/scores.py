@@ -6,8 +6,22 @@ from typing import IO
 
 TAIL_BYTES = 65_536
 """Only so much of the output's end is read for its last line."""
-NUMBER_BEFORE = re.compile(r"(\d\.?|\d[eE][-+]?|(^|[\s=:])-?\.?(?<=[-.]))$")
-NUMBER_AFTER = re.compile(r"\d|\.\d|[eE][-+]?\d")
+WITH_COMMAS = r"""(?:
+    [1-9]\d{0,2} (?:,\d{2,3})* ,\d{3} (?:\.\d+)?    # 1,234.5
+  | (?: [1-9]\d{0,2} (?:\.\d{3})+ | \d+ ) ,\d+      # 1.234,5 and 0,5
+)"""
+EXPONENT = r"(?:\.?[eE][-+]?\d+)?"
+AMBIGUOUS = re.compile(rf"(^|[\s;]) [-+]? {WITH_COMMAS} {EXPONENT} ,? ($|[\s;])", re.VERBOSE)
+NUMBER = re.compile(
+    rf"""(?:(?<![\w-])[-−])?                        # after a word, it is a hyphen
+    (?: (?<!\d,) {WITH_COMMAS} (?![.,]?\d)          # but 1,2,3 is a list
+      | \d+ (?:['’\xa0\u202f]\d{{3}})+ (?:[.,]\d+)?
+      | \d+ (?:\.\d+)*
+      | (?<![\w.]) \.\d+
+    ) {EXPONENT}""",
+    re.VERBOSE,
+)
+"""All that a reader may take for one number, in any country."""
 MOST_QUOTED = 100
 """Letters of the program's output, in a message."""
 
@@ -21,10 +35,10 @@ def last_line(file: IO[bytes]) -> str:
 
 
 def score(line: str) -> float | tuple[float, ...]:
-    if re.search(r"(^|[\s;])[-+]?\d+,\d+([eE][-+]?\d+)?($|[\s;])", line):
+    if AMBIGUOUS.search(line):
         raise ChildProcessError(
             f"the program's last line, {line[:MOST_QUOTED]!r}, is ambiguous; "
-            "print a decimal point, and put spaces between scores"
+            "print a decimal point and no thousands separator, and put spaces between scores"
         )
     words = re.split(r"\s*[,;]\s*|\s+", line.strip("[]() "))
     try:
@@ -53,18 +67,38 @@ def matched(pattern: str, *files: IO[bytes]) -> list[float]:
 
 
 def _captured(match: re.Match[str], group: int) -> float:
-    text, line, (start, end) = match[group] or "", match.string, match.span(group)
-    found = f"--score found {text[:MOST_QUOTED]!r} in {line[:MOST_QUOTED]!r}"
-    # A pattern such as ([\d.]+) must not read 1e-05 as 1, or -3 as 3.
-    cut_before = start == match.start() and NUMBER_BEFORE.search(line, 0, start)
-    comma = text.lstrip("+-").isdigit() and re.match(r",\d", line[end:])
-    cut_after = end == match.end() and (comma or NUMBER_AFTER.match(line, end))
-    if (cut_before and not text[:1].isspace()) or cut_after:
-        raise ChildProcessError(f"{found}, which is only part of a number; capture all of it")
+    text = match[group] or ""
+    found = f"--score found {text[:MOST_QUOTED]!r} in {match.string[:MOST_QUOTED]!r}"
     try:
-        return _number(text.strip())
+        value = _number(text.strip())
     except ValueError:
         raise ChildProcessError(f"{found}, which is no number") from None
+    if whole := _cut_number(match, group):
+        raise ChildProcessError(
+            f"{found}, which is only part of a number, {whole[:MOST_QUOTED]!r}; capture all of it, "
+            "printed with a decimal point and no thousands separator"
+        )
+    return value
+
+
+def _cut_number(match: re.Match[str], group: int) -> str | None:
+    """The number that the group has only a part of, as when it reads 1e-05 as 1, or -3 as 3."""
+    line, (start, end) = match.string, match.span(group)
+
+    def spelled(place: int, separator: str) -> bool:
+        """Whether the pattern asks for it there. A wildcard would take any other sign as well."""
+        if place < 0 or line[place : place + 1] != separator or line[place + 1 : place + 2] == " ":
+            return False
+        others = match.re.finditer(f"{line[:place]}\0{line[place + 1 :]}")
+        return all(other.span(group) != (start, end) for other in others)
+
+    is_field = spelled(start - 1, ",") or spelled(end, ",")
+    for number in NUMBER.finditer(line):
+        for edge, outside in ((start, start - 1), (end, end)):
+            cut = number.start() < edge < number.end()
+            if cut and not (is_field if line[outside] == "," else spelled(outside, "-")):
+                return number[0]
+    return None
 
 
 def _number(word: str) -> float:
