@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from command_line import app
 from typer.testing import CliRunner
 
 import estima as es
 from estima.api.prior import as_prior
-from estima.cli import app
 from estima.problems import Ellipsoid, Queens, Trap
 from estima.spaces import as_space
 from estima.spaces.matching import Matching

@@ -13,10 +13,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from command_line import app
 from typer.testing import CliRunner
 
 import estima as es
-from estima.cli import app
 from estima.run.driver import Driver
 
 ROOT = Path(__file__).parents[2]

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from command_line import app
 from typer.testing import CliRunner
 
 from estima import api
-from estima.cli import app
 from estima.problems import FORMATS
 
 PICNIC = Path(__file__).parents[2] / "examples" / "picnic.knapsack"

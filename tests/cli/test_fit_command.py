@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from command_line import app
 from typer.testing import CliRunner
-
-from estima.cli import app
 
 CODE = "open('made','w')"
 PAIRS = [(a, b) for a in range(1, 7) for b in range(2, 6)]

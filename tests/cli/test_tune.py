@@ -15,15 +15,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from command_line import app
 from processes import alive, noted
 from typer.testing import CliRunner
 
 import estima as es
-from estima.cli import app, kept_runs
+from estima.cli import kept_runs
 from estima.cli.constraints import Constraint
 from estima.cli.program import Program
 from estima.cli.scores import matched, score
 from estima.cli.space_file import parse_space
+from estima.cli.variable_table import checked_kind
 from estima.spaces import as_space
 
 ROOT = Path(__file__).parents[2]
@@ -394,6 +396,11 @@ def test_a_missing_program_or_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     outcome = tune(K, "--scheduler unused", "echo", "{k}")
     assert "pip install distributed" in outcome.stderr
+
+
+def test_types_have_synonyms():
+    kinds = [checked_kind({"type": name, "low": 0, "high": 1}) for name in ("float", "int")]
+    assert kinds == ["real", "integer"]
 
 
 def test_scores_are_read_or_refused():

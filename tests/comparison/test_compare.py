@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from command_line import app
 from typer.testing import CliRunner
 
 import estima as es
-from estima.cli import app
 from estima.comparison.table import Comparison, Run
 from estima.problems import OneMax, Trap
 

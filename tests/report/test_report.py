@@ -8,11 +8,11 @@ import subprocess
 
 import numpy as np
 import pytest
+from command_line import app
 from matplotlib.image import imread
 from typer.testing import CliRunner
 
 import estima as es
-from estima.cli import app
 
 NAMES = ["<b>", "$x$", "=1+1", "速度"]
 RANDOM = {"algorithm": es.RandomSearch(), "budget": 200, "rng": 0}

@@ -40,7 +40,7 @@ def _overview(version: Version = False) -> None:
     """Optimise with Estimation of Distribution Algorithms."""
 
 
-def _app(wanted: Container[str]) -> typer.Typer:
+def build_app(wanted: Container[str]) -> typer.Typer:
     """Commands that are not wanted are only listed."""
     app = typer.Typer(
         add_completion=False,
@@ -60,12 +60,6 @@ def _command(name: str) -> Any:
     return one_line_errors(getattr(importlib.import_module(f"estima.cli.{name}"), name))
 
 
-def __getattr__(name: str) -> Any:
-    if name == "app":  # with all commands, for use inside another program
-        return _app(COMMANDS)
-    raise AttributeError(f"module 'estima.cli' has no attribute {name!r}")
-
-
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A letter that the console lacks must not cost a run's result. Python does so for stderr.
@@ -74,4 +68,4 @@ def main() -> None:
         from estima._core.kernel import Clocks
 
         Clocks.announce = lambda: print(COMPILING, file=sys.stderr)
-    _app(wanted)(prog_name="estima")
+    build_app(wanted)(prog_name="estima")

@@ -11,11 +11,11 @@ from concurrent.futures import FIRST_COMPLETED, wait
 
 import psutil
 import pytest
+from command_line import app
 from processes import alive, descendants, local_cluster, noted, wait_until
 from typer.testing import CliRunner
 
 import estima as es
-from estima.cli import app
 from estima.run.workers import open_workers
 
 SMALL = {"k": es.Integers(0, 5)}

@@ -16,11 +16,11 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
 import numba
 import numpy as np
 import pytest
+from command_line import app
 from processes import alive, descendants, noted, wait_until
 from typer.testing import CliRunner
 
 import estima as es
-from estima.cli import app
 from estima.run.workers import open_workers, process
 
 SMALL = {"k": es.Integers(0, 5)}
