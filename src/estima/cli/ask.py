@@ -10,7 +10,7 @@ from estima._core.errors import SettingError
 from estima.cli import options
 from estima.cli.campaign.columns import Columns
 from estima.cli.campaign.overwriting import unscored_edits
-from estima.cli.campaign.run import Campaign, check_same_items, is_begun
+from estima.cli.campaign.run import Campaign, check_same_items
 from estima.cli.campaign.terms import Terms
 from estima.cli.output import check_sheet
 from estima.cli.space_file import read_space
@@ -61,7 +61,7 @@ def ask(
 ) -> None:
     """Write a sheet of trials to make, untold ones first. The run file remembers the options."""
     described = read_space(file)
-    before = Terms.read(checkpoint) if is_begun(checkpoint) else Terms()
+    before = Terms.so_far(checkpoint)
     terms = replace(
         before,
         space=described.text,

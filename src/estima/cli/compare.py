@@ -1,7 +1,6 @@
 """`estima compare PROBLEM...`."""
 
 import json
-import math
 from pathlib import Path
 from typing import Annotated, Any
 lazy from importlib.util import find_spec
@@ -10,6 +9,7 @@ import typer
 
 from estima._core.errors import SettingError
 from estima.cli import options
+from estima.cli.nulls import finite_or_none
 from estima.cli.output import check_writable
 from estima.cli.solve import INTERRUPTED, Format
 lazy from estima import comparison, problems
@@ -62,8 +62,7 @@ def compare(
     """Compare algorithms on problems as black boxes, at equal budgets."""
     tasks = {text: _problem(text, format) for text in problems}
     for path in filter(None, (csv, plot)):
-        for source in [None, *filter(Path.exists, map(Path, problems))]:
-            check_writable(path, source)
+        check_writable(path, *filter(Path.exists, map(Path, problems)))
     if plot:
         _check_picture(plot)
     names = [name.strip() for given in algorithm or ["default"] for name in given.split(",")]
@@ -73,7 +72,8 @@ def compare(
         methods, tasks, budget=budget, seeds=range(first, first + seeds), workers=workers
     )
     rows = [
-        {key: _finite(value) for key, value in row._asdict().items()} for row in outcome.summary
+        {key: finite_or_none(value) for key, value in row._asdict().items()}
+        for row in outcome.summary
     ]
     typer.echo(json.dumps({"budget": outcome.budget, "summary": rows}) if as_json else outcome)
     if csv:
@@ -99,7 +99,3 @@ def _check_picture(path: Path) -> None:
         raise SettingError("--plot needs Matplotlib: pip install matplotlib")
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise SettingError(f"--plot writes .png, .svg or .pdf files, not {path}")
-
-
-def _finite(value: Any) -> Any:
-    return None if isinstance(value, float) and not math.isfinite(value) else value

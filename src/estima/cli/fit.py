@@ -2,7 +2,6 @@
 
 import functools
 import json
-import math
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,6 +13,7 @@ from estima._core.errors import SettingError
 from estima.api.formula import fit_formula
 from estima.cli import options
 from estima.cli.errors import INTERRUPTED
+from estima.cli.nulls import finite_or_none
 from estima.cli.options import MARKS
 from estima.cli.output import check_table
 from estima.files.tables import write_with_column
@@ -143,7 +143,7 @@ def _r2(result: Any, rows: np.ndarray, what: str) -> float | None:
         scale = np.ptp(truth)  # so that squares neither overflow nor vanish
         spread = mean((truth / scale - mean(truth / scale)) ** 2)
         r2 = 1 - mean(((truth - predictions) / scale) ** 2) / spread
-    return float(r2) if np.isfinite(r2) else None
+    return finite_or_none(r2)
 
 
 def _report(result: Any, fitted: np.ndarray, held: np.ndarray) -> dict[str, Any]:
@@ -151,7 +151,7 @@ def _report(result: Any, fitted: np.ndarray, held: np.ndarray) -> dict[str, Any]
         "formula": str(result.formula),
         "latex": result.formula.to_latex(),
         "constants": [
-            {"value": value, "standard_error": error if error < math.inf else None}
+            {"value": value, "standard_error": finite_or_none(error)}
             for value, error in result.constants
         ],
         "r2": _r2(result, held, "held-out rows"),

@@ -57,6 +57,6 @@ def _tidy(folder: Path) -> None:
 
 
 def _finished(path: Path) -> bool:
-    with contextlib.closing(RunReader(path)) as reader:
+    with RunReader(path) as reader:
         reason = reader.facts.get("state", {}).get("reason", Stop.RUNNING)
     return reason not in (Stop.RUNNING, Stop.INTERRUPTED, Stop.ERROR)

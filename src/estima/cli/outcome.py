@@ -1,13 +1,11 @@
 """A run's result as `tune` and `show` print it: one object for JSON, or lines of text."""
 
-import math
 import shlex
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from estima.cli import naming
+from estima.cli.nulls import finite_or_none
 from estima.cli.program import as_text
 from estima.run.result import Result
 
@@ -18,7 +16,7 @@ MOST_LISTED = 20
 def report(result: Result, values: Callable[[Any], Any]) -> dict[str, Any]:
     """`values` gives a point in the user's words."""
     found = {
-        "fun": _finite(result.fun),
+        "fun": finite_or_none(result.fun),
         "x": None if result.x is None else values(result.x),
         "feasible": bool(result.feasible),
         "nfev": int(result.nfev),
@@ -27,9 +25,12 @@ def report(result: Result, values: Callable[[Any], Any]) -> dict[str, Any]:
         "message": result.message,
     }
     if result.standard_error is not None:
-        found["standard_error"] = _finite(result.standard_error)
+        found["standard_error"] = finite_or_none(result.standard_error)
     if result.front is not None:
-        found["front"] = {"x": [*map(values, result.front.x)], "fun": _finite(result.front.fun)}
+        found["front"] = {
+            "x": [*map(values, result.front.x)],
+            "fun": finite_or_none(result.front.fun),
+        }
     return found
 
 
@@ -68,10 +69,3 @@ def settings(values: dict[str, Any]) -> str:
 
 def by_name(values: Any) -> dict[str, Any]:
     return values if isinstance(values, dict) else {} if values is None else {"x": values}
-
-
-def _finite(value: Any) -> Any:
-    """For JSON, which has no NaN or infinity."""
-    if np.ndim(value):
-        return [_finite(each) for each in value]
-    return float(value) if math.isfinite(value) else None

@@ -34,7 +34,7 @@ def show(
     """Print the best point and the state of a run, also while it goes on."""
     terms, result = Terms.read(run), load(run)
     columns = terms.columns(run)
-    with contextlib.closing(RunReader(run)) as reader:
+    with RunReader(run) as reader:
         tuned = reader.facts.get("space_file")
     with contextlib.suppress(SettingError):  # not every space fits a sheet
         columns = columns or Terms(tuned or "", scores=summary.score_names(result)).columns(run)
@@ -51,7 +51,7 @@ def show(
 
 def _pending_cells(run: Path, output: Path, columns: Columns) -> dict[int, dict[str, Any]]:
     """As `ask` wrote them, with what has been typed into the output since."""
-    with contextlib.closing(RunReader(run)) as reader:
+    with RunReader(run) as reader:
         entries = {entry.number: entry for entry in reader.entries(columns.space)}
     pending = [entry for entry in entries.values() if entry.state is State.PENDING]
     cells = {entry.number: columns.cells(columns.shown(entry.row)) for entry in pending}

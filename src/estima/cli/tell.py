@@ -12,7 +12,7 @@ from estima.cli import options, outcome
 from estima.cli.campaign import summary
 from estima.cli.campaign.columns import Columns
 from estima.cli.campaign.news import News
-from estima.cli.campaign.run import Campaign, is_begun
+from estima.cli.campaign.run import Campaign
 from estima.cli.campaign.sheet import Sheet
 from estima.cli.campaign.terms import Terms
 
@@ -40,7 +40,7 @@ def tell(
     A score is a number, 'failed' or 'dropped'. Rows without a trial are past results, and rows
     without a score stay pending.
     """
-    terms = Terms.read(checkpoint) if is_begun(checkpoint) else Terms()
+    terms = Terms.so_far(checkpoint)
     if not (columns := terms.columns(checkpoint)):
         raise RunFileError(
             f"{checkpoint} holds no campaign; begin one with: "

@@ -1,6 +1,5 @@
 """A campaign's run file, which also keeps the space file and the options of `estima ask`."""
 
-import contextlib
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ from estima._core.errors import SettingError
 from estima.api.optimizer import Optimizer
 from estima.cli.campaign.columns import Columns
 from estima.cli.campaign.search import Resumed
-from estima.cli.campaign.terms import Terms
+from estima.cli.campaign.terms import Terms, is_begun
 from estima.parts.layout import Layout, is_within_reach
 from estima.run.outcome import Outcome
 from estima.run.retests import Retests
@@ -67,14 +66,10 @@ class Campaign(Optimizer):
         record.nearest = None
 
 
-def is_begun(path: Path) -> bool:
-    return path.exists() and path.stat().st_size > 0
-
-
 def _stored_entries(path: Path) -> list[Entry]:
     if not is_begun(path):
         return []
-    with contextlib.closing(RunReader(path)) as reader, explained(path, "read"):
+    with RunReader(path) as reader, explained(path, "read"):
         return list(reader.entries(rebuild(reader.facts["space"])))
 
 

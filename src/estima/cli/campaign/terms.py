@@ -1,6 +1,5 @@
 """The terms of a campaign, as its run file keeps them."""
 
-import contextlib
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,8 +25,13 @@ class Terms:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        with contextlib.closing(RunReader(path)) as reader, explained(path, "read"):
+        with RunReader(path) as reader, explained(path, "read"):
             return cls(**reader.facts.get("campaign", {}) | {"maximize": reader.facts["maximize"]})
+
+    @classmethod
+    def so_far(cls, path: Path) -> Self:
+        """The defaults, until the campaign has begun."""
+        return cls.read(path) if is_begun(path) else cls()
 
     def columns(self, path: Path) -> Columns | None:
         """None unless the stored space file describes the run, which others may have resumed."""
@@ -37,6 +41,10 @@ class Terms:
         return columns if is_space_of(path, columns.space) else None
 
 
+def is_begun(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0
+
+
 def is_space_of(path: Path, space: Space) -> bool:
-    with contextlib.closing(RunReader(path)) as reader:
+    with RunReader(path) as reader:
         return json.dumps(reader.facts["space"]) == json.dumps(describe(space))

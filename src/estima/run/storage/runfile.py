@@ -7,7 +7,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from pathlib import Path, PurePath
-from typing import Any
+from typing import Any, Self
 from urllib.parse import quote
 
 lazy from filelock import FileLock, Timeout
@@ -77,6 +77,12 @@ class RunReader:
             except BaseException:
                 self.connection.close()
                 raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
 
     def _check(self) -> None:
         ask = self.connection.execute
