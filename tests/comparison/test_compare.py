@@ -2,6 +2,7 @@
 
 import csv
 import json
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -72,3 +73,38 @@ def test_a_curve_runs_from_the_first_evaluation_to_the_result():
     expected = np.minimum.accumulate(values[:100])
     curve = run.curve_fun[np.searchsorted(run.curve_nfev, np.arange(1, 101), "right") - 1]
     assert curve.tolist() == expected.tolist()
+
+
+def test_a_curve_leaves_out_infeasible_values():
+    task = lambda x: es.Outcome(x.sum(), constraints=[6 - x.sum()]), es.Bits(10)
+    for run in es.compare([es.UMDA(10)], [task], budget=30, seeds=1).runs:
+        assert run.curve_fun[-1] == run.fun >= 6
+
+
+@pytest.mark.parametrize("maximize", [False, True])
+def test_a_run_without_a_value_ranks_last_in_the_plot(maximize):
+    pyplot = pytest.importorskip("matplotlib.pyplot")
+    runs = [Run("p", "a", 0, fun, 5, 0.0, [1], [fun]) for fun in (1, 2, np.nan)]
+    outcome = Comparison(runs, {"p": (maximize, None)}, 5)
+    assert outcome.plot().axes[0].lines[0].get_ydata()[-1] == outcome.summary[0].median
+    pyplot.close("all")
+
+
+def test_an_exception_keeps_the_finished_runs(tmp_path, monkeypatch):
+    overtaken = threading.Event()
+
+    def broken(x):
+        overtaken.wait()
+        raise es.ObjectiveError("no licence")
+
+    tasks = {"bad": (broken, es.Bits(4)), "good": (np.sum, es.Bits(4))}
+    tasks["last"] = lambda x: overtaken.set() or broken(x), es.Bits(4)
+    with ThreadPoolExecutor(2) as threads, pytest.raises(es.ObjectiveError) as caught:
+        es.compare([], tasks, budget=5, seeds=1, workers=threads)
+    assert [run.problem for run in caught.value.comparison.runs] == ["good"]
+    monkeypatch.setattr("estima.cli.compare._problem", lambda name, format: tasks[name])
+    words = f"compare good bad --algorithm randomsearch --budget 5 --csv {tmp_path}/r.csv"
+    failed = CliRunner().invoke(app, words)
+    assert (failed.exit_code, failed.stderr) == (1, "error: no licence\n")
+    assert "some runs are missing" in failed.stdout
+    assert len((tmp_path / "r.csv").read_text().splitlines()) == 2

@@ -68,9 +68,22 @@ def compare(
     names = [name.strip() for given in algorithm or ["default"] for name in given.split(",")]
     methods = {name: None if name.lower() == "default" else name for name in names}
     first = seed or 0
-    outcome = comparison.compare(
-        methods, tasks, budget=budget, seeds=range(first, first + seeds), workers=workers
-    )
+    try:
+        outcome = comparison.compare(
+            methods, tasks, budget=budget, seeds=range(first, first + seeds), workers=workers
+        )
+    except Exception as error:
+        if (finished := getattr(error, "comparison", None)) and finished.runs:
+            _write(finished, csv, plot, as_json)
+        raise
+    _write(outcome, csv, plot, as_json)
+    if outcome.interrupted:
+        raise typer.Exit(INTERRUPTED)
+
+
+def _write(
+    outcome: comparison.Comparison, csv: Path | None, plot: Path | None, as_json: bool
+) -> None:
     rows = [
         {key: finite_or_none(value) for key, value in row._asdict().items()}
         for row in outcome.summary
@@ -80,8 +93,6 @@ def compare(
         outcome.to_csv(csv)
     if plot:
         outcome.plot().savefig(plot)
-    if outcome.interrupted:
-        raise typer.Exit(INTERRUPTED)
 
 
 def _problem(text: str, format: str | None) -> Any:

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import time
 from collections.abc import Iterable, Mapping
+from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ def compare(
 
     A problem is a `Problem`, or a pair (objective, space) to minimise. Dicts give them names.
     Random search is always included. `workers` is as in `minimize`, and takes whole runs.
+    An exception has the runs that finished as its `comparison`.
     """
     budget = whole_number("budget", budget, 1)
     seeds = list(seeds if isinstance(seeds, Iterable) else range(whole_number("seeds", seeds, 1)))
@@ -70,23 +72,38 @@ def compare(
     # Seeds vary slowest, so that an interrupted comparison is still a fair one.
     jobs = [(task, method, seed) for seed, task, method in itertools.product(seeds, tasks, methods)]
     runs: list[Run] = []
-    with contextlib.suppress(KeyboardInterrupt):
-        if workers in (None, 1):
-            runs.extend(map(run, jobs))
-        else:
-            with contextlib.closing(open_workers(run, workers)) as pool:
-                runs.extend(future.result() for future in [pool.submit(job) for job in jobs])
     goals = {name: (problem.maximize, problem.bound) for name, problem in tasks.items()}
+    try:
+        with contextlib.suppress(KeyboardInterrupt):
+            if workers in (None, 1):
+                runs.extend(map(run, jobs))
+            else:
+                with open_workers(run, workers) as pool:
+                    _collect([pool.submit(job) for job in jobs], runs)
+    except Exception as error:
+        error.comparison = Comparison(runs, goals, budget, interrupted=True)  # type: ignore[attr-defined]
+        error.add_note("Estima: the finished runs are in this exception's `comparison` attribute.")
+        raise
     return Comparison(runs, goals, budget, interrupted=len(runs) < len(jobs))
 
 
+def _collect(futures: list[Future], runs: list[Run]) -> None:
+    """Also keeps the runs that overtook one that fails or is interrupted."""
+    try:
+        for future in futures:
+            future.result()
+    finally:
+        ended = [future for future in futures if future.done() and not future.cancelled()]
+        runs.extend(future.result() for future in ended if future.exception() is None)
+
+
 def _curve(result: Result) -> tuple[np.ndarray, np.ndarray]:
-    """The evaluations at which the best value changed, and that value: from the very first."""
+    """The evaluations at which the best feasible value changed, and that value: from the very first."""
     assert result.evaluations is not None
     table, history, sign = result.evaluations, result.history, -1 if result.maximize else 1
     times = np.append(table.order + 1, history.nfev)  # the history fills gaps in a long run's table
     order = times.argsort(kind="stable")
-    best = np.fmin.accumulate(sign * np.append(table.values, history.fun)[order])
+    best = np.fmin.accumulate(sign * np.append(table.feasible_values, history.fun)[order])
     changes = np.flatnonzero(best != np.append(np.nan, best[:-1]))
     changes = changes[~np.isnan(best[changes])]
     return times[order][changes], sign * best[changes]

@@ -128,7 +128,10 @@ class Comparison:
                 np.append(np.nan, r.curve_fun)[np.searchsorted(r.curve_nfev, grid, "right")]
                 for r in runs
             ]
-            low, middle, high = np.quantile(curves, [0.25, 0.5, 0.75], axis=0, method="nearest")
+            # A run that has no value yet ranks last, as in the summary.
+            costs = self._costs(problem, curves)
+            quartiles = np.quantile(costs, [0.25, 0.5, 0.75], axis=0, method="nearest")
+            low, middle, high = -quartiles if self.goals[problem][0] else quartiles
             (line,) = panels[problem].step(grid, middle, where="post", label=algorithm)
             panels[problem].fill_between(
                 grid, low, high, step="post", alpha=0.2, color=line.get_color()
