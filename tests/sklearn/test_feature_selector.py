@@ -10,6 +10,7 @@ pytest.importorskip("sklearn")
 import pandas as pd
 from sklearn import config_context
 from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.exceptions import UnsetMetadataPassedError
 from sklearn.feature_extraction.text import CountVectorizer
@@ -191,3 +192,13 @@ def test_gaps_are_left_to_a_pipeline():
     table = TABLE.mask(np.eye(80, 7, dtype=bool))
     selector = FeatureSelector(make_pipeline(SimpleImputer(), LinearRegression()), 1, cv=2)
     np.testing.assert_array_equal(selector.fit_transform(table, TARGET), table[["b"]])
+
+
+def test_a_set_that_cannot_be_fitted_fails_alone_unless_it_is_the_first():
+    model = make_pipeline(PCA(2), LinearRegression())
+    selector = FeatureSelector(model, cv=2, random_state=0).fit(TABLE[["a", "b", "e"]], TARGET)
+    assert selector.get_feature_names_out().tolist() == ["b", "e"]
+    assert selector.result_.failures == sum(selector.result_.errors.values()) == 3
+    with pytest.raises(ValueError, match="n_components=2") as caught:
+        FeatureSelector(model, 1, cv=2).fit(TABLE, TARGET)
+    assert caught.value.result.nfev == 1

@@ -17,6 +17,7 @@ from estima._core.errors import SettingError, whole_number
 from estima.api import maximize
 from estima.explain.explanation import Explanation
 from estima.run.limits import Stop
+from estima.run.outcome import Outcome
 from estima.sklearn.columns import narrowed
 from estima.sklearn.folds import mean_score
 from estima.sklearn.metadata import share_out
@@ -79,15 +80,25 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
         splitter = check_cv(self.cv, y, classifier=is_classifier(self.estimator))
         splits = list(splitter.split(X, y, **metadata.split))
 
-        def score(columns: np.ndarray) -> float:
+        fitted, first_error = False, None
+
+        def score(columns: np.ndarray, tie_break: float = 0.0) -> float | Outcome:
+            nonlocal fitted, first_error
             if (estimator := narrowed(self.estimator, X, columns)) is None:
                 return np.nan
             part = _safe_indexing(X, columns, axis=1)
-            return mean_score(estimator, part, y, scorer, splits, metadata, self.n_jobs)
+            try:
+                value = mean_score(estimator, part, y, scorer, splits, metadata, self.n_jobs)
+            except Exception as error:
+                if not fitted:  # then the estimator is the likelier cause, not these columns
+                    raise
+                first_error = first_error or error
+                return Outcome.failure(error)
+            fitted = True
+            return value - tie_break * abs(value) if tie_break else value
 
-        def score_mask(mask: np.ndarray) -> float:
-            value = score(np.flatnonzero(mask))
-            return value - TIE_BREAK * abs(value) * mask.mean()
+        def score_mask(mask: np.ndarray) -> float | Outcome:
+            return score(np.flatnonzero(mask), TIE_BREAK * mask.mean())
 
         settings: dict[str, Any] = {
             "budget": min(max(BUDGET_A_FEATURE * n, LEAST_BUDGET), MOST_BUDGET)
@@ -104,7 +115,9 @@ class FeatureSelector(SelectorMixin, MetaEstimatorMixin, BaseEstimator):
             self.support_, self.best_score_ = result.row.astype(bool), result.fun
             self.result_ = replace(result, objective=None)  # it would keep X alive
         elif result.reason is not Stop.INTERRUPTED:
-            raise SettingError("every set of columns scored NaN; check scoring and cv")
+            raise first_error or SettingError(
+                "every set of columns scored NaN; check scoring and cv"
+            )
         if result.reason is Stop.INTERRUPTED:
             raise KeyboardInterrupt  # the best so far is kept, but a pipeline must not go on
         return self
