@@ -158,3 +158,29 @@ def test_two_objectives_give_a_front():
     study = optuna.create_study(directions=["minimize", "maximize"], sampler=Sampler(0))
     study.optimize(lambda trial: [trial.suggest_float("x", 0, 1)] * 2, 15)
     assert len({trial.params["x"] for trial in study.best_trials}) == 15
+
+
+def distinct(study):
+    return len({tuple(trial.params.values()) for trial in study.trials})
+
+
+def test_a_range_that_depends_on_a_branch_is_searched_inside():
+    def objective(trial):
+        sgd = trial.suggest_categorical("method", ["sgd", "adam"]) == "sgd"
+        rate = trial.suggest_float("rate", *((1e-2, 1) if sgd else (1e-5, 1e-3)), log=True)
+        return (np.log10(rate) + (1.3 if sgd else 3.4)) ** 2 + 0.1 * sgd
+
+    (study := optuna.create_study(sampler=Sampler(0))).optimize(objective, 25)
+    assert distinct(study) == 25
+    assert study.best_value < 1e-4
+
+
+def test_no_point_is_repeated_as_ranges_follow_a_number_or_are_edited():
+    def objective(trial, high):
+        a = trial.suggest_int("a", 1, high)
+        return a + trial.suggest_int("b", a, 4)
+
+    study = optuna.create_study(sampler=Sampler(0))
+    for high, trials in ((2, 7), (4, 3)):
+        study.optimize(lambda trial, high=high: objective(trial, high), trials)
+    assert distinct(study) == 10

@@ -1,20 +1,21 @@
 """What a study's trials show of its parameters: their ranges, and when each is used."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from optuna.distributions import CategoricalDistribution, FloatDistribution
+from optuna.distributions import (
+    CategoricalDistribution,
+    FloatDistribution,
+    check_distribution_compatibility,
+)
 from optuna.trial import FrozenTrial, TrialState
 
+from estima.optuna.ranges import carried, richest, scales_of
 from estima.spaces import Categories, Integers, Named, Reals, Space
 from estima.spaces.choice import resting_row
 
-STEADY = 3
-"""A range that so many trials in a row have had is the range. Until then, all of them count."""
 MOST_CASES = 32
-"""An integer with up to so many values may decide which other parameters exist."""
+"""An integer with up to so many values may decide other parameters' use and ranges."""
 
 
 class Condition(NamedTuple):
@@ -27,41 +28,78 @@ class Condition(NamedTuple):
 class Survey:
     def __init__(self) -> None:
         self.distributions: dict[str, Any] = {}
-        """Parents come before their children."""
+        """The ranges to search. Parents come before their children."""
         self.conditions: dict[str, Condition] = {}
         self.constraints: list[str] = []
-        self._ranges: dict[str, list[Any]] = defaultdict(list)
+        self.scales: dict[str, dict[int, Any]] = {}
+        """From `scales_of`, for each parameter that has had several ranges."""
+        self._trials: list[FrozenTrial] = []
         self._complete: list[dict[str, float]] = []
         self._unexplained: set[str] = set()
 
-    def take(self, trials: Iterable[FrozenTrial]) -> bool:
+    def take(self, trials: list[FrozenTrial]) -> bool:
         """Takes trials that have ended. Returns whether they show another space."""
         before = (self.distributions.copy(), self.conditions.copy(), self.constraints)
-        doubted = set()
+        rescaled = self._take_ranges(trials)
+        doubted = self.distributions.keys() - before[0].keys()
+        if rescaled:
+            self._complete, trials = [], self._trials
+            doubted |= self.conditions.keys()
+        known = set(before[0])
         for trial in trials:
-            doubted |= trial.distributions.keys() - self.distributions.keys()
-            for name, distribution in trial.distributions.items():
-                self._take_range(name, distribution)
+            known |= trial.params.keys()
             self.constraints = sorted({*self.constraints, *trial.constraints})
             if trial.state == TrialState.COMPLETE:  # the others may have stopped half way
-                self._complete.append(values := numbers_of(trial))
-                doubted |= {
-                    n for n in self.distributions if self._expects(n, values) != (n in values)
-                }
+                self._complete.append(values := self.numbers(trial))
+                doubted |= {n for n in known if self._expects(n, values) != (n in values)}
         for name in doubted - self._unexplained:
             self._explain(name)
-        return before != (self.distributions, self.conditions, self.constraints)
+        return rescaled or before != (self.distributions, self.conditions, self.constraints)
 
-    def _take_range(self, name: str, distribution: Any) -> None:
-        latest = self._ranges[name] = [*self._ranges[name][1 - STEADY :], distribution]
-        known = self.distributions.get(name)
-        if known is None or all(each == distribution for each in latest):
-            self.distributions[name] = distribution
-        elif known != distribution:
-            low, high = min(known.low, distribution.low), max(known.high, distribution.high)
-            step = known.step if known.step == distribution.step else None
-            settings = {"step": step} if step and (high - low) % step == 0 else {}
-            self.distributions[name] = type(known)(low, high, known.log, **settings)
+    def numbers(self, trial: FrozenTrial) -> dict[str, Any]:
+        """Its parameters as the search sees them."""
+        return {
+            name: carried(number, self.scale(name, trial), self.distributions[name])
+            if name in self.scales
+            else number
+            for name, number in numbers_of(trial).items()
+        }
+
+    def scale(self, name: str, trial: FrozenTrial) -> Any:
+        return self.scales.get(name, {}).get(trial.number, trial.distributions[name])
+
+    def varies(self, ranges: dict[str, Any]) -> bool:
+        """Whether any parameter has had several ranges, counting these."""
+        known = self.distributions
+        return bool(self.scales) or any(known.get(n, each) != each for n, each in ranges.items())
+
+    def is_whole(self, trial: FrozenTrial) -> bool:
+        """Not if it stopped half way, or the objective has gained a parameter since."""
+        values = self.numbers(trial)
+        return not any(self._expects(n, values) for n in self.distributions.keys() - values.keys())
+
+    def _take_ranges(self, trials: list[FrozenTrial]) -> bool:
+        """Returns whether the numbers of earlier trials have changed."""
+        self._trials, varied = sorted([*self._trials, *trials], key=lambda t: t.number), set()
+        for trial in trials:
+            for name, distribution in trial.distributions.items():
+                known = self.distributions.setdefault(name, distribution)
+                if name in self.scales or known != distribution:
+                    check_distribution_compatibility(known, distribution)
+                    varied.add(name)
+        rescaled = False
+        for name in filter(varied.__contains__, list(self.distributions)):
+            scales = scales_of(name, self._trials, self._parents(name))
+            searched = richest(scales.values())
+            earlier = self.scales.get(name)
+            rescaled |= not earlier or any(scales[n] != scale for n, scale in earlier.items())
+            rescaled |= searched != self.distributions[name]
+            self.scales[name], self.distributions[name] = scales, searched
+        return rescaled
+
+    def _parents(self, name: str) -> list[str]:
+        earlier = list(self.distributions)[: list(self.distributions).index(name)]
+        return [n for n in earlier if 0 < space_of(self.distributions[n]).size <= MOST_CASES]
 
     def _expects(self, name: str, values: dict[str, float]) -> bool:
         if not (condition := self.conditions.get(name)):
@@ -76,12 +114,11 @@ class Survey:
         if not (having and lacking):
             return
         options = []
-        for parent in list(self.distributions)[: list(self.distributions).index(name)]:
-            if 0 < space_of(self.distributions[parent]).size <= MOST_CASES:
-                included = {values.get(parent) for values in having}
-                excluded = frozenset(values[parent] for values in lacking if parent in values)
-                if None not in included and not included & excluded:
-                    options.append((len(included | excluded), Condition(parent, excluded)))
+        for parent in self._parents(name):
+            included = {values.get(parent) for values in having}
+            excluded = frozenset(values[parent] for values in lacking if parent in values)
+            if None not in included and not included & excluded:
+                options.append((len(included | excluded), Condition(parent, excluded)))
         if options:
             self.conditions[name] = min(options, key=lambda option: option[0])[1]
         else:
