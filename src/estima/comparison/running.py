@@ -98,7 +98,7 @@ def _collect(futures: list[Future], runs: list[Run]) -> None:
 
 
 def _curve(result: Result) -> tuple[np.ndarray, np.ndarray]:
-    """The evaluations at which the best feasible value changed, and that value: from the very first."""
+    """The evaluations at which the best feasible value changed, and that value."""
     assert result.evaluations is not None
     table, history, sign = result.evaluations, result.history, -1 if result.maximize else 1
     times = np.append(table.order + 1, history.nfev)  # the history fills gaps in a long run's table
