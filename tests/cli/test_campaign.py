@@ -379,3 +379,66 @@ def test_show_names_the_flags_of_a_tuning_run(tmp_path):
     assert json.loads(CliRunner().invoke(app, ["show", run, "--json"]).stdout)["x"] == {
         "f": ["-a", "-b"]
     }
+
+
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "trial,flour (kg),heat (C),score\n0,0.9,300,1\n",
+        "trial,Mehl,Hitze,score\n0,0.51,201,1\n",
+    ],
+)
+def test_renamed_variables_are_not_taken_for_notes(sheet):
+    ask(1)
+    assert "p.csv:1: no column has a variable's name" in tell(sheet, status=1)
+    assert "1 new" in tell("trial,score,oven,cost\n0,1,left,12\n")
+
+
+@pytest.mark.parametrize("command", ["ask s.toml --checkpoint c.db", "show c.db"])
+def test_notes_are_stored_before_their_sheet_is_overwritten(command):
+    rows = scored(ask(3), 1, "dropped", 3)
+    rows[1]["note"], rows[2]["note"] = "oven broke", "pale"
+    tell(rows)
+    rows[0]["note"], rows[2]["note"] = "late", "burnt"
+    write(rows)
+    assert "p.csv:2: the note in column 'note' is not" in run(f"{command} --output p.csv", 1)
+    assert "trial 2 keeps 'pale'" in tell(rows)
+    assert "needs --correct" in run(f"{command} --output p.csv", 1)
+    tell(rows, "--correct")
+    run(f"{command} --output p.csv")
+    tell("trial,score\n0,2\n", "--correct")
+    run("show c.db --output all.csv")
+    assert [row["note"] for row in read("all.csv")[:3]] == ["late", "oven broke", "burnt"]
+
+
+def test_notes_of_past_results_and_the_tables_own_columns():
+    ask(0)
+    past = "flour,heat,score,note\n0.5,300,1,\n0.5,300,1,0.00001\n"
+    tell(past)
+    assert "1 with new notes" in tell(past.replace("1,\n", "1,first\n"))
+    for _ in range(2):
+        run("show c.db --output all.csv")
+    assert "2 told before\n" in run("tell all.csv --checkpoint c.db --correct")
+    assert es.load("c.db").evaluations.extras == {0: {"note": "first"}, 1: {"note": 1e-5}}
+
+
+def test_rows_that_a_run_file_has_no_place_for_are_not_overwritten():
+    tell(scored(ask(1), 1))
+    header, told = Path("p.csv").read_text().splitlines()
+    for row in (",0.45,,", "7,0.5,200,", "0,0.31,161,", ",0.5,200,dropped", "checked", "# by Zoe"):
+        Path("p.csv").write_text(f"{header}\n{told}\n{row}\n")
+        assert "not overwritten" in run("show c.db --output p.csv", 1)
+    Path("p.csv").write_text(f"{header}\n{told}\n,,,\n{header}\n")
+    run("show c.db --output p.csv")
+
+
+def test_trials_that_a_new_constraint_drops_are_named_and_can_be_told():
+    rows = scored(ask(3), 1, 2, 3)
+    write(rows)
+    Path("s.toml").write_text('constraints = ["heat <= 165"]' + BREAD)
+    said = run("ask s.toml --checkpoint c.db --output p.csv", 1)
+    assert "drop trial 0, 1, 2;" in said
+    assert "p.csv:2 has a score that is not yet told" in said
+    assert "3 new" in tell(rows)
+    assert (shown()["nfev"], shown()["feasible"]) == (3, False)
+    assert int(ask(1)[0]["heat"]) <= 165

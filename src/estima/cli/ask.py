@@ -78,6 +78,12 @@ def ask(
     if output:
         check_sheet(output, checkpoint, file)
     with Campaign(checkpoint, terms, columns, rng=seed, noisy=noisy) as campaign:
+        if ruled_out := campaign.ruled_out:
+            typer.echo(
+                f"note: the new constraints or bounds drop trial {', '.join(map(str, ruled_out))}; "
+                "if one is made all the same, tell its score as usual",
+                err=True,
+            )
         untold, edits = campaign.pending[:count], {}
         if output:
             edits = unscored_edits(output, columns, campaign.entries)

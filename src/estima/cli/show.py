@@ -12,6 +12,7 @@ from estima.api.load import load
 from estima.cli import options, outcome
 from estima.cli.campaign import summary
 from estima.cli.campaign.columns import Columns
+from estima.cli.campaign.notes import notes_of
 from estima.cli.campaign.overwriting import check_is_export, unscored_edits
 from estima.cli.campaign.terms import Terms
 from estima.cli.output import check_sheet
@@ -40,8 +41,8 @@ def show(
         columns = columns or Terms(tuned or "", scores=summary.score_names(result)).columns(run)
     if output:
         check_sheet(output, run)
-        pending = _pending_cells(run, output, columns) if columns and terms.space else {}
-        table = summary.trial_table(result, columns, pending)
+        cells = _unfinished_cells(run, output, columns) if columns and terms.space else {}
+        table = summary.trial_table(result, columns, cells)
         if not (columns and terms.space):
             check_is_export(output, table[0])
         write_table(output, table, options.MARKS[decimal] or terms.mark)
@@ -49,10 +50,13 @@ def show(
     typer.echo(json.dumps(found) if as_json else outcome.as_lines(found))
 
 
-def _pending_cells(run: Path, output: Path, columns: Columns) -> dict[int, dict[str, Any]]:
-    """As `ask` wrote them, with what has been typed into the output since."""
+def _unfinished_cells(run: Path, output: Path, columns: Columns) -> dict[int, dict[str, Any]]:
+    """As `ask` wrote them, with their notes and what has been typed into the output since."""
     with RunReader(run) as reader:
         entries = {entry.number: entry for entry in reader.entries(columns.space)}
     pending = [entry for entry in entries.values() if entry.state is State.PENDING]
     cells = {entry.number: columns.cells(columns.shown(entry.row)) for entry in pending}
+    for entry in entries.values():
+        if entry.state is State.DROPPED:
+            cells[entry.number] = notes_of(entry) | columns.cells(entry.row)
     return cells | unscored_edits(output, columns, entries)

@@ -12,6 +12,7 @@ from estima.cli import options, outcome
 from estima.cli.campaign import summary
 from estima.cli.campaign.columns import Columns
 from estima.cli.campaign.news import News
+from estima.cli.campaign.notes import notes_of, unstored
 from estima.cli.campaign.run import Campaign
 from estima.cli.campaign.sheet import Sheet
 from estima.cli.campaign.terms import Terms
@@ -23,7 +24,8 @@ AsMade = Annotated[
     bool, typer.Option("--as-made", help="Take rows whose values are far from their trials'.")
 ]
 Correct = Annotated[
-    bool, typer.Option("--correct", help="Replace results that were told differently before.")
+    bool,
+    typer.Option("--correct", help="Replace results and notes that were told differently before."),
 ]
 
 
@@ -52,6 +54,7 @@ def tell(
             news = News(sheet, campaign.entries, as_made=as_made, correct=correct)
             with campaign.transaction():
                 _store(news, campaign, columns)
+                noted = _store_notes(news, campaign, correct)
         except EstimaError as error:
             raise type(error)(f"{error}. Nothing was told") from None
         remarks = [*sheet.table.notes, *_remarks(news, campaign), *news.remarks]
@@ -59,7 +62,7 @@ def tell(
         typer.echo(f"note: {remark}", err=True)
     if len(remarks) > MOST_REMARKS:
         typer.echo(f"note: and {len(remarks) - MOST_REMARKS:,} more such rows", err=True)
-    typer.echo(f"{file}: {_counts(news, sheet)}")
+    typer.echo(f"{file}: {_counts(news, sheet, noted)}")
     typer.echo(outcome.as_lines(summary.report(load(checkpoint), columns)))
 
 
@@ -69,6 +72,8 @@ def _store(news: News, campaign: Campaign, columns: Columns) -> None:
         point = columns.space.decode(told.row)
         if told.entry is None:
             campaign.tell(point, told.outcome, outside=True)
+        elif told.entry.number not in pending:
+            campaign.correct(told.entry, told.row, told.outcome)
         elif told.outcome:
             campaign.tell(pending[told.entry.number], told.outcome, x=point, outside=True)
         else:
@@ -76,6 +81,22 @@ def _store(news: News, campaign: Campaign, columns: Columns) -> None:
     for told in news.corrections:
         assert told.entry
         campaign.correct(told.entry, told.row, told.outcome)
+
+
+def _store_notes(news: News, campaign: Campaign, correct: bool) -> int:
+    """Returns how many lines had any. An old sheet must not undo a newer note unasked."""
+    count = 0
+    for line, entry in news.matched:
+        (added, changed), stored = unstored(line.extras(), entry), notes_of(entry)
+        if new := added | changed if correct else added:
+            campaign.annotate(entry, stored | new)
+            count += 1
+        news.remarks += [
+            f"{line.where}: trial {entry.number} keeps {stored[name]!r} as its {name!r}; "
+            "give --correct to replace that"
+            for name in changed.keys() - new.keys()
+        ]
+    return count
 
 
 def _remarks(news: News, campaign: Campaign) -> list[str]:
@@ -91,13 +112,14 @@ def _remarks(news: News, campaign: Campaign) -> list[str]:
     return remarks
 
 
-def _counts(news: News, sheet: Sheet) -> str:
+def _counts(news: News, sheet: Sheet, noted: int) -> str:
     dropped = sum(told.outcome is None for told in news.results)
     others = {
         "dropped": dropped,
         "corrected": len(news.corrections),
         "told before": news.known,
         "without a score": sum(not line.scored for line in sheet.lines),
+        "with new notes": noted,
     }
     listed = (f"{count:,} {kind}" for kind, count in others.items() if count)
     return ", ".join([f"{len(news.results) - dropped:,} new", *listed])

@@ -75,6 +75,8 @@ class Entry:
     """The row that was asked for, where another was told."""
     excused: bool = False
     """It failed in an outage, which says nothing about the point."""
+    notes: dict[str, Any] | None = None
+    """The extras of a trial that has no outcome to hold them."""
 
     @property
     def asked(self) -> np.ndarray:

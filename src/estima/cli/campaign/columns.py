@@ -59,6 +59,17 @@ class Variable:
             return self.space.bounds[0][place], self.space.bounds[1][place]
         return 0.0, 1.0
 
+    def takes(self, cell: str, mark: str) -> bool:
+        """Whether the cell could be in one of its columns."""
+        if self.choices is None:
+            value, bounds = number(cell, mark), map(self.bounds, range(len(self.labels)))
+            return any(low <= value <= high for low, high in bounds)
+        try:
+            self.choice(cell, mark)
+        except SettingError:
+            return False
+        return True
+
     def choice(self, cell: str, mark: str) -> Any:
         """The one that a cell stands for, though a spreadsheet has changed its case or digits."""
         if (text := tidy(unquoted(cell))) in self._by_text:

@@ -1,5 +1,6 @@
 """What a sheet says that the run file does not know yet. Nothing is changed here."""
 
+import contextlib
 import math
 from collections import defaultdict
 from collections.abc import Mapping
@@ -12,6 +13,7 @@ from estima._core.errors import FileFormatError
 from estima._core.rounding import last_digit
 from estima.api.rounding import FARTHEST
 from estima.cli.campaign.columns import Columns, Variable
+from estima.cli.campaign.notes import unstored
 from estima.cli.campaign.sheet import Line, Sheet
 from estima.run.outcome import Outcome
 from estima.run.trial import Entry, State
@@ -47,6 +49,8 @@ class News:
         self.results: list[Told] = []
         """Those of trials come first, or a past result could settle one of them."""
         self.corrections: list[Told] = []
+        self.matched: list[tuple[Line, Entry]] = []
+        """The lines of stored trials, but for those that stay pending. They may have new notes."""
         self.known = 0
         self.remarks: list[str] = []
         self._named: dict[int, Told] = {}
@@ -58,6 +62,11 @@ class News:
                 else:
                     past.append(Told(line, None, line.row(), line.outcome()))
         self._take_past(past)
+        for line in sheet.lines:
+            with contextlib.suppress(FileFormatError):  # a remark below the table
+                entry = entries.get(number) if (number := line.trial()) is not None else None
+                if entry and (entry.state is not State.PENDING or number in self._named):
+                    self.matched.append((line, entry))
 
     def _take_trial(self, line: Line, number: int) -> None:
         columns = self._sheet.columns
@@ -85,7 +94,7 @@ class News:
             return
         if not self._as_made:
             check_belongs(line, columns, row, entry)
-        if pending:
+        if entry.outcome is None:  # a trial that was dropped may have been made after all
             self.results.append(told)
         elif self._correct:
             self.corrections.append(told)
@@ -103,7 +112,7 @@ class News:
             )
         before = columns.cells(entry.row)
         for label, value in columns.cells(told.row).items():
-            if not _is_rounding(value, before.get(label)):
+            if not is_rounding(value, before.get(label)):
                 raise told.line.fault(
                     label, f"but trial {entry.number} was told with {before.get(label)!r}; {advice}"
                 )
@@ -117,7 +126,11 @@ class News:
         fresh = []
         for told in past:
             if same := stored[_digits(told.row)][_score(told.outcome)]:
-                same.pop()
+                # Among replicates, a line goes with the one that has its notes.
+                notes = told.line.extras()
+                entry = next((each for each in same if not any(unstored(notes, each))), same[0])
+                same.remove(entry)
+                self.matched.append((told.line, entry))
                 self.known += 1
             elif told.outcome:
                 fresh.append(told)
@@ -126,6 +139,7 @@ class News:
             if others and self._correct:
                 told.entry = others.pop()
                 self.corrections.append(told)
+                self.matched.append((told.line, told.entry))
                 continue
             self.results.append(told)
             if others:
@@ -168,12 +182,12 @@ def _changed(variable: Variable, cells: dict[str, Any], asked: dict[str, Any]) -
             gap, span = abs(new - old), high - low
             if space.log[place] and min(new, old) > 0:
                 gap, span = abs(math.log(new / old)), math.log(high / low)
-            if gap > (FARTHEST if _is_rounding(new, old) else SLIP) * span:
+            if gap > (FARTHEST if is_rounding(new, old) else SLIP) * span:
                 return label
     return None
 
 
-def _is_rounding(new: Any, old: Any) -> bool:
+def is_rounding(new: Any, old: Any) -> bool:
     if not (isinstance(new, float) and isinstance(old, float)):
         return bool(new == old)
     return abs(new - old) <= min(last_digit(new), 1) / 2 + abs(old) * 10.0**-KEPT_DIGITS
@@ -197,6 +211,7 @@ def _first_difference(new: Outcome | None, old: Outcome | None) -> int:
 
 
 def _said(outcome: Outcome | None) -> str:
-    if outcome is None or np.isnan(outcome.value).all():
-        return "'failed'" if outcome else "'dropped'"
+    assert outcome
+    if np.isnan(outcome.value).all():
+        return "'failed'"
     return ", ".join(_digits(outcome.value))

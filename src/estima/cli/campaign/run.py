@@ -1,6 +1,6 @@
 """A campaign's run file, which also keeps the space file and the options of `estima ask`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from estima._core.errors import SettingError
 from estima.api.optimizer import Optimizer
 from estima.cli.campaign.columns import Columns
+from estima.cli.campaign.notes import notes_of
 from estima.cli.campaign.search import Resumed
 from estima.cli.campaign.terms import Terms, is_begun
 from estima.parts.layout import Layout, is_within_reach
@@ -37,7 +38,11 @@ class Campaign(Optimizer):
         )
         assert self._run.file
         self.entries = {entry.number: entry for entry in self._run.file.entries(self._space)}
-        """The trials as they were at the opening."""
+        """The trials that it had at the opening."""
+        self.entries |= self._run.record.pending  # these very objects, so that they follow a tell
+        untold = [entry.number for entry in stored if entry.state is State.PENDING]
+        self.ruled_out = [n for n in untold if self.entries[n].state is State.DROPPED]
+        """The pending trials that this opening dropped, for a new constraint or bound."""
 
     def breach(self, row: np.ndarray) -> float:
         """By how much a row breaks the constraints; infinite outside the space."""
@@ -52,18 +57,26 @@ class Campaign(Optimizer):
         return [self.expect(point)]
 
     def correct(self, entry: Entry, row: np.ndarray, outcome: Outcome | None) -> None:
-        """Rewrite a trial that has ended. The search learns of it at the next opening."""
-        record, noise = self._run.record, self._run.stages.noise
-        assert self._run.file
+        """Rewrite a trial that has ended, but for its notes. The next opening learns of it."""
+        record, noise, notes = self._run.record, self._run.stages.noise, notes_of(entry)
         if outcome:
             record.check(outcome)
         if not np.array_equal(row, entry.row):
             entry.planned, entry.row, entry.breach = entry.asked, row, self.breach(row)
         entry.outcome, entry.state = outcome, record.state_of(outcome) if outcome else State.DROPPED
-        self._run.file.put(entry)
+        self.annotate(entry, notes)
         # What was derived from the wrong score must not be stored again.
         noise.stored_estimate, noise.retests, noise.deviation = None, Retests(record), 0.0
         record.nearest = None
+
+    def annotate(self, entry: Entry, notes: dict[str, Any]) -> None:
+        """Replace the notes of a trial that has ended."""
+        assert self._run.file
+        if entry.outcome:
+            entry.outcome = replace(entry.outcome, extras=notes)
+        else:
+            entry.notes = notes
+        self._run.file.put(entry)
 
 
 def _stored_entries(path: Path) -> list[Entry]:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import reprlib
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -61,6 +62,20 @@ class Sheet:
         self.lines = [Line(self, place) for place in range(len(table.lines))]
         if self.lines and self.lines[-1].scored and not self.lines[-1].cell(columns.trial):
             replace(table, columns=list(self._extras.values())).refuse_totals()
+        if not self.has_values:
+            self._refuse_renamed()
+
+    def _refuse_renamed(self) -> None:
+        """Taken for notes, such columns would leave the values as asked, and not as made."""
+        for variable in self.columns.variables.values():
+            word = re.compile(rf"(?<![^\W_]){re.escape(variable.name)}(?![^\W_])", re.IGNORECASE)
+            for name, cells in self._extras.items():
+                if word.search(name) or any(variable.takes(c, self.mark) for c in {*cells} - {""}):
+                    raise FileFormatError(
+                        f"{self.table.source}:{self.table.header_line}: no column has a variable's "
+                        f"name, but {name!r} may hold the values of one. Name the columns "
+                        f"{reprlib.repr(self.columns.labels)}; if it holds notes, add those columns"
+                    )
 
     def _count_inside(self, mark: str) -> int:
         """The bounds tell whether 5,125 is a little over five, or over five thousand."""
@@ -94,6 +109,11 @@ class Line:
         """A header that is repeated, where sheets were joined, has no score."""
         labels = self._columns.scores
         return any(self.cell(s).casefold() not in (*MISSING, s.casefold()) for s in labels)
+
+    @property
+    def is_header(self) -> bool:
+        present = self._sheet._cells
+        return all(self.cell(label).casefold() == label.casefold() for label in present)
 
     def trial(self) -> int | None:
         if (cell := self.cell(self._columns.trial)).lower() in MISSING:

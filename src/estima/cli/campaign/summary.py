@@ -33,7 +33,7 @@ def trial_table(
 ) -> list[list[Any]]:
     """The names, then a row for each trial. A campaign's table can be filled in and told.
 
-    `edits` has the cells and notes to show for pending trials.
+    `edits` has the cells and notes to show for pending and dropped trials.
     """
     trials = result.evaluations
     assert trials is not None

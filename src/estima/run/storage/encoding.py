@@ -32,6 +32,8 @@ def entry_cells(entry: Entry) -> tuple:
         value = json.dumps(value) if type(value) is tuple else value
         constraints = json.dumps(outcome.constraints) if outcome.constraints else None
         extras = json.dumps(plain(outcome.extras)) if outcome.extras else None
+    elif entry.notes:
+        extras = json.dumps(plain(entry.notes))
     planned = None if entry.planned is None else entry.planned.tobytes()
     what = entry.number, entry.row.tobytes(), entry.state.value, value, constraints, extras, error
     how = entry.seconds, entry.breach, entry.excused, planned, entry.asked_after, entry.ended_after
@@ -55,6 +57,8 @@ def entries_of(lines: list[tuple], space: Space) -> list[Entry]:
             entry.outcome = Outcome(
                 value, amounts, extras and dict(json.loads(extras)), error=error
             )
+        elif extras:
+            entry.notes = dict(json.loads(extras))
         entry.seconds = math.nan if seconds is None else float(seconds)
         entry.ended_after, entry.breach, entry.excused = ended_after, float(breach), bool(excused)
         entry.planned = planned and rows_of([planned], space, [True])[0]
