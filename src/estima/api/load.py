@@ -1,6 +1,5 @@
 """Read a run file, finished or in progress."""
 
-import contextlib
 import os
 
 from estima.run.record import Record
@@ -13,7 +12,7 @@ from estima.spaces.description import rebuild
 
 def load(path: str | os.PathLike) -> Result:
     """The result that a run file holds, with all its `evaluations`. It has no `model`."""
-    with contextlib.closing(RunReader(path)) as reader, explained(reader.path, "read"):
+    with RunReader(path) as reader, explained(reader.path, "read"):
         space = rebuild(reader.facts["space"], iter(reader.facts.get("bit_types", ())))
         record = Record(space, reader.facts["maximize"], reader.count())
         fill(record, reader.entries(space))

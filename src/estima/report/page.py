@@ -1,6 +1,5 @@
 """Gathers what the page shows, and fills its template."""
 
-import contextlib
 import os
 from importlib import resources
 from pathlib import Path
@@ -33,7 +32,7 @@ def render(path: str | os.PathLike) -> str:
     jinja2 = optional("jinja2")
     optional("matplotlib")  # say so before a long load
     result = load(path)
-    with contextlib.closing(RunReader(path)) as reader:
+    with RunReader(path) as reader:
         facts = reader.facts
     suited, wording = plot.suitable(result), Wording(result.space, facts)
     assert result.evaluations is not None
@@ -128,8 +127,7 @@ def _best_trials(result: Result, which: int, explanation: Explanation) -> list[l
     table, variables = result.evaluations, Variables(result.space)
     assert table is not None
     values = table.feasible_values.reshape(len(table), -1)[:, which]
-    order = (values * (-1 if result.maximize else 1)).argsort(kind="stable")[:BEST_TRIALS]
-    order = order[~np.isnan(values[order])]
+    order = table.ranking(which=which)[:BEST_TRIALS]
     places = {name: at for at, name in enumerate(explanation.names)}
     free, varied = set(explanation.free), np.ptp(variables.samples(table.rows[order]), axis=0) > 0
     names = [name for name in explanation.importance if name not in free]
