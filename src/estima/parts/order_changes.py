@@ -27,12 +27,12 @@ def position_changes(moves: Moves, table: np.ndarray) -> np.ndarray:
     """`table[p, q]` is the cost of having at p the item that is now at q."""
     kind, first, last, shift = moves
     n, gains = len(table), table - table.diagonal()[:, None]
-    places = np.arange(n)
     # A reversal takes its items from one rising diagonal, and a rotation from two falling ones.
-    twice, each = np.hstack([gains, gains]), places[:, None]
-    rising, falling = np.zeros((2, n + 1, n))
-    twice[each, places - each].cumsum(axis=0, out=rising[1:])
-    twice[each, places + each].cumsum(axis=0, out=falling[1:])
+    # Read with rows that are one cell shorter or longer, the diagonals become columns.
+    twice, (rising, falling) = np.zeros(n * (2 * n + 1)), np.zeros((2, n + 1, n))
+    twice[:-n].reshape(n, 2, n)[:] = gains[:, None]
+    twice[n:-n].reshape(n, -1)[:, :n].cumsum(axis=0, out=rising[1:])
+    twice.reshape(n, -1)[:, :n].cumsum(axis=0, out=falling[1:])
     mirror, cut, back = (first + last) % n, last + 1 - shift, shift - (last + 1 - first)
     rotations = falling[cut, shift] - falling[first, shift]
     rotations += falling[last + 1, back] - falling[cut, back]

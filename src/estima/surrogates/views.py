@@ -133,14 +133,6 @@ def _sparse(entries: np.ndarray, columns: np.ndarray, starts: np.ndarray, width:
     return csr_array((entries, columns, starts), (len(starts) - 1, width))
 
 
-def packed(flags: np.ndarray) -> np.ndarray:
-    """Rows of booleans as the features of `Flags`."""
-    words = np.zeros((len(flags), -(-flags.shape[1] // 64)), np.uint64)
-    filled = np.packbits(flags, axis=1, bitorder="little")
-    words.view(np.uint8)[:, : filled.shape[1]] = filled
-    return words
-
-
 class Flags(View):
     """Features are bits, packed in words, under one weight. A slope is that of setting a bit."""
 
@@ -192,5 +184,5 @@ def _pull_on_bits(words: np.ndarray, pulls: np.ndarray, totals: np.ndarray) -> N
         for word in range(len(totals)):
             own, pull, sums = words[row, word], pulls[row], totals[word]
             if own:
-                for bit in side_by_side(len(sums)):
-                    sums[bit] += pull * ((own >> np.uint64(bit)) & np.uint64(1) != 0)
+                for bit in side_by_side(64):
+                    sums[bit] += pull * np.int32((own >> np.uint64(bit)) & np.uint64(1))
