@@ -17,6 +17,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 import estima as es
 
+pytestmark = pytest.mark.usefixtures("few_fits")
+
 RECIPE = {"flour": es.Reals(0.3, 0.7), "heat": es.Integers(160, 240)}
 
 

@@ -14,6 +14,8 @@ import estima as es
 from estima.explain.pairs import Pairs
 from estima.spaces import as_space
 
+pytestmark = pytest.mark.usefixtures("few_fits")
+
 WEIGHTS, PROFITS = np.random.default_rng(0).integers(1, 50, (2, 24))
 
 
@@ -40,7 +42,6 @@ def test_pairs_are_those_that_brute_force_finds(trials):
         assert (pairs.effect(column) is not None) == found
 
 
-@pytest.mark.usefixtures("few_fits")
 @pytest.mark.parametrize("objective", [knapsack, leading_ones, flags])
 @pytest.mark.parametrize("budget", [40, 150, 1_500])
 def test_free_bits_change_neither_the_best_value_nor_any_trial(objective, budget):

@@ -13,6 +13,8 @@ from matplotlib.figure import Figure
 import estima as es
 from estima.plot.layout import lay_out
 
+pytestmark = pytest.mark.usefixtures("few_fits")
+
 
 def drawn(name, result, **options):
     ax = Figure().subplots()

@@ -14,6 +14,8 @@ from typer.testing import CliRunner
 
 import estima as es
 
+pytestmark = pytest.mark.usefixtures("few_fits")
+
 NAMES = ["<b>", "$x$", "=1+1", "速度"]
 RANDOM = {"algorithm": es.RandomSearch(), "budget": 200, "rng": 0}
 

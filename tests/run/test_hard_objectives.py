@@ -8,6 +8,8 @@ from cases import Log
 
 import estima as es
 
+pytestmark = pytest.mark.usefixtures("few_fits")
+
 
 def test_the_unconstrained_best_of_three_bits_is_forbidden():
     log = Log(lambda x: x @ [1, 2, 4])
@@ -29,7 +31,6 @@ def test_the_result_says_when_nothing_was_feasible(space, algorithm):
     assert "Give a budget" not in result.message
 
 
-@pytest.mark.usefixtures("few_fits")
 @pytest.mark.slow
 def test_a_tiny_feasible_region_is_found_and_its_edge_reached():
     inside = [lambda x: ((x - 0.7) ** 2).sum() - 0.01, lambda x: -x]
@@ -86,7 +87,6 @@ def test_the_search_learns_to_avoid_a_region_that_crashes(space):
     assert np.mean(crashed[100:]) < 0.2
 
 
-@pytest.mark.usefixtures("few_fits")
 @pytest.mark.slow
 def test_noisy_onemax_gives_an_honest_estimate():
     errors, truths = [], []
@@ -115,7 +115,6 @@ def test_noisy_onemax_gives_an_honest_estimate():
         (es.Permutation(10), lambda x: np.abs(x - np.arange(10)).sum(), 2),
     ],
 )
-@pytest.mark.usefixtures("few_fits")
 def test_noise_on_other_spaces(space, objective, good):
     noise = np.random.default_rng(0)
     result = es.minimize(
@@ -129,7 +128,6 @@ def two_counts(x):
     return x[:6].sum(), (1 - x[:6]).sum() + x[6:].sum()
 
 
-@pytest.mark.usefixtures("few_fits")
 def test_a_vector_gives_the_front_through_every_interface(tmp_path):
     settings, log = {"budget": 600, "rng": 0}, Log(two_counts)
     optimizer = es.Optimizer(es.Bits(12), **settings)

@@ -12,6 +12,8 @@ from cases import Log, weighted
 import estima as es
 from estima.run import record
 
+pytestmark = pytest.mark.usefixtures("few_fits")
+
 VALUES = np.arange(1, 9)
 
 
@@ -206,7 +208,6 @@ def test_slight_noise_on_whole_numbers_changes_only_the_end():
 
 
 @pytest.mark.parametrize("seed", range(5))
-@pytest.mark.usefixtures("few_fits")
 def test_a_constraint_that_holds_only_by_luck_is_not_feasible(seed):
     noise = np.random.default_rng(seed)
 

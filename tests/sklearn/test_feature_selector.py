@@ -26,6 +26,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from estima import SettingError
 from estima.sklearn import FeatureSelector
 
+pytestmark = pytest.mark.usefixtures("few_fits")
+
 RNG = np.random.default_rng(0)
 TABLE = pd.DataFrame(RNG.normal(size=(80, 7)), columns=list("abcdefg"))
 TARGET = 3 * TABLE["b"] - TABLE["e"] + 0.1 * RNG.normal(size=80)

@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 import estima as es
 from estima.spaces import as_space
 
+pytestmark = pytest.mark.usefixtures("few_fits")
+
 
 @pytest.mark.parametrize(
     ("make", "message"),

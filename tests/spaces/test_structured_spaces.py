@@ -16,6 +16,8 @@ import estima as es
 from estima.spaces import as_space
 from estima.spaces.description import describe, plain, rebuild
 
+pytestmark = pytest.mark.usefixtures("few_fits")
+
 MODEL = es.Choice(
     {
         "svm": {
@@ -65,7 +67,6 @@ def test_points_rows_and_descriptions_agree(space):
 
 
 @every_space
-@pytest.mark.usefixtures("few_fits")
 def test_a_run_is_stored_resumed_reused_explained_and_drawn(space, tmp_path):
     seen, path = [], tmp_path / "run.db"
     start = space.decode(space.sample(1, np.random.default_rng(1))[0])

@@ -9,6 +9,8 @@ from cases import maximize, minimize
 import estima as es
 from estima.models import Inclusion
 
+pytestmark = pytest.mark.usefixtures("few_fits")
+
 TRIPLES = np.array([row for row in itertools.product((0, 1), repeat=6) if sum(row) == 3])
 
 

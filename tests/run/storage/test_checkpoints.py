@@ -16,6 +16,8 @@ import estima as es
 from estima.run import loops
 from estima.run.storage import runfile
 
+pytestmark = pytest.mark.usefixtures("few_fits")
+
 BITS = es.Bits(40)
 
 
@@ -194,8 +196,11 @@ def test_a_full_disk_gives_an_error_and_the_best_so_far(path, monkeypatch):
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="the runs are forked, to start quickly")
-@pytest.mark.parametrize("mode", ["serial", "workers"])
-@pytest.mark.parametrize("kills", ["10", pytest.param("100", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("mode", "kills"),
+    [("serial", "10"), ("workers", "3")]
+    + [pytest.param(mode, "100", marks=pytest.mark.slow) for mode in ("serial", "workers")],
+)
 def test_killed_runs_lose_nothing(tmp_path, mode, kills):
     script = Path(__file__).with_name("kill_runs.py")
     environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}

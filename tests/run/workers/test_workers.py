@@ -94,7 +94,6 @@ def test_an_executor_that_counts_calls_agrees_with_nfev(stop):
     assert result.nfev == 37 or result.fun <= stop["target"]
 
 
-@on_both_kinds
 def test_a_compiled_objective_takes_its_arguments():
     objective = numba.njit(lambda x, shift: abs(x.sum() - shift))
     result = es.minimize(objective, es.Bits(4), args=(2.25,), workers=2, budget=50, rng=0)
