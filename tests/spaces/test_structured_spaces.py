@@ -104,6 +104,26 @@ def test_long_vectorised_and_named_runs_never_pay_twice(space):
         assert result.fun == score(result.x)
 
 
+@pytest.mark.parametrize("easy", [{}, {"x": es.Reals(0, 1)}], ids=["bare", "tunable"])
+@pytest.mark.parametrize(
+    ("narrow", "distance"),
+    [
+        (es.Reals(0, 1, n=3), lambda y: np.sum((y - 0.8) ** 2)),
+        (es.Permutation(10), lambda y: np.abs(y[::-1] - np.arange(10)).sum()),
+    ],
+    ids=["reals", "order"],
+)
+def test_a_large_budget_searches_the_branch_that_starts_behind(easy, narrow, distance):
+    def loss(p):
+        name, own = p["model"]
+        cost = 1e4 * distance(own["y"]) if name == "narrow" else 1 + sum(own.values())
+        return cost + p["on"].sum()
+
+    space = {"model": es.Choice({"easy": easy, "narrow": {"y": narrow}}), "on": es.Bits(2)}
+    late = {"target": 0.01, "callback": lambda result: result.nfev >= 5_000}
+    assert minimize(loss, space, budget=10**9, rng=0, **late).reason == "target"
+
+
 def test_branches_are_enumerated_and_counted_once():
     inner = es.Choice({"p": {"k": es.Integers(1, 3)}, "q": {}})
     space = {"m": es.Choice({"a": {"x": es.Bits(2), "i": inner}, "b": {}}), "on": es.Bits(1)}

@@ -8,6 +8,7 @@ from estima.algorithms.base import Algorithm
 from estima.algorithms.findings import Findings
 from estima.algorithms.portfolio import Search, share_effort
 from estima.algorithms.searches.annealing import Annealing
+from estima.algorithms.searches.branches import in_other_branches
 from estima.algorithms.searches.discrete.averaging import Averaging
 from estima.algorithms.searches.discrete.factorising import Factorising
 from estima.algorithms.searches.discrete.mixing import Mixing
@@ -72,7 +73,7 @@ def specialists(guiding: Guiding, findings: Findings) -> list[Search]:
         searches.append(Adapting(guiding))
         if not context.noisy and not layout.numbers.space.whole.all():
             searches += [Lines(guiding), Descents(guiding)]
-    return searches
+    return [*searches, *in_other_branches(guiding)]
 
 
 def _shared(guiding: Guiding, findings: Findings) -> Iterator[Any]:

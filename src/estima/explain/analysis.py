@@ -19,9 +19,11 @@ from estima.explain.explanation import Explanation
 from estima.explain.pairs import Pairs
 from estima.explain.regression import regress
 from estima.explain.surrogate import FEWEST, Surrogate
-from estima.explain.variables import Variables, separate_parts
+from estima.explain.variables import Variables
 from estima.parts.layout import KINDS, Layout, is_within_reach
 from estima.spaces import Space
+from estima.spaces.choice import separate_parts
+from estima.spaces.columns import WHOLE
 
 MOST_ROWS = 4_096
 """The trials that are analysed; more would only take longer."""
@@ -179,7 +181,7 @@ class _Analysis:
                 found.append(Change(variables.names[at], before[at], after[at], share))
             else:
                 old, new = (part.decode(row[span].astype(part.dtype)) for row in (start, best))
-                found.append(Change("x" if name is None else name, old, new, share))
+                found.append(Change(WHOLE if name is None else name, old, new, share))
         found.sort(key=lambda change: np.inf if change.share is None else -change.share)
         return {
             "changes": found,

@@ -1,12 +1,11 @@
 """The variables of a space as users see them, and the ways to change one of them alone."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from estima.spaces import Box, Choice, Named, Space
-from estima.spaces.named import ARRANGED, leaves, qualified
+from estima.spaces import Box, Space
+from estima.spaces.named import leaves
 
 MOST_CODES = 32
 """Other values of one category that are looked at."""
@@ -55,23 +54,6 @@ class Variables:
     def are_covered(self) -> np.ndarray:
         """Whether a variable's variations stand for all of its values."""
         return self.alone & ((self.roles == "number") | (self.space.cardinalities <= MOST_CODES))
-
-
-def separate_parts(
-    space: Space, start: int = 0, name: Any = None
-) -> Iterator[tuple[Any, Space, slice]]:
-    """What can be put back on its own: single variables, or an order, a subset, shares, a branch.
-
-    Each has the name of the space that holds it, that space, and its columns.
-    """
-    if isinstance(space, Named) and not isinstance(space, Choice):
-        for key, (part, span) in space.parts.items():
-            inner = key if name is None else qualified(name, key)
-            yield from separate_parts(part, start + span.start, inner)
-    elif space.genotypes.tied or space.kind in ARRANGED:
-        yield name, space, slice(start, start + space.width)
-    else:
-        yield from ((name, space, slice(at, at + 1)) for at in range(start, start + space.width))
 
 
 def role_of(leaf: Space) -> str:

@@ -1,5 +1,6 @@
 """What a study's trials show of its parameters: their ranges, and when each is used."""
 
+import bisect
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -68,10 +69,9 @@ class Survey:
     def scale(self, name: str, trial: FrozenTrial) -> Any:
         return self.scales.get(name, {}).get(trial.number, trial.distributions[name])
 
-    def varies(self, ranges: dict[str, Any]) -> bool:
-        """Whether any parameter has had several ranges, counting these."""
-        known = self.distributions
-        return bool(self.scales) or any(known.get(n, each) != each for n, each in ranges.items())
+    def varies(self, name: str, distribution: Any) -> bool:
+        """Whether any parameter has had several ranges, counting this one."""
+        return bool(self.scales) or self.distributions.get(name, distribution) != distribution
 
     def is_whole(self, trial: FrozenTrial) -> bool:
         """Not if it stopped half way, or the objective has gained a parameter since."""
@@ -80,8 +80,9 @@ class Survey:
 
     def _take_ranges(self, trials: list[FrozenTrial]) -> bool:
         """Returns whether the numbers of earlier trials have changed."""
-        self._trials, varied = sorted([*self._trials, *trials], key=lambda t: t.number), set()
+        varied = set()
         for trial in trials:
+            bisect.insort(self._trials, trial, key=lambda each: each.number)
             for name, distribution in trial.distributions.items():
                 known = self.distributions.setdefault(name, distribution)
                 if name in self.scales or known != distribution:

@@ -79,7 +79,7 @@ class Sampler(BaseSampler):
                 value = _fitted(carried(number, searched, distribution), distribution)
             else:
                 value = self._random(study, trial, name, distribution)
-            if not self._survey.varies(trial.distributions | {name: distribution}):
+            if not self._survey.varies(name, distribution):
                 return value
             alike = [t for t in self._read(study) if trial.params.items() <= t.params.items()]
             tried = Tried(self._survey, alike, set(trial.params), name, distribution)

@@ -57,6 +57,8 @@ class Layout:
         used = np.ones(space.width)
         if space.tied:
             used = space.active(space.sample(BRANCH_SAMPLES, np.random.default_rng(0))).mean(axis=0)
+        self.usage = used
+        """For each column, the share of points that use it."""
         self.active_variables = sum(used[part.columns].sum() for part in self.parts)
         """In a typical point, which has only some of the branches."""
         self.numeric_share = used[numeric].sum() / max(self.active_variables, 1)

@@ -2,7 +2,7 @@
 
 import math
 import reprlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from estima.spaces.arrangements import Permutation, Subset
 from estima.spaces.base import Space
 from estima.spaces.box import Box
 from estima.spaces.discrete import Categories
-from estima.spaces.named import Named, Selector
+from estima.spaces.named import ARRANGED, Named, Selector, qualified
 
 
 class Choice(Named):
@@ -102,6 +102,23 @@ def flat_values(space: Space, point: Any, name: str = "") -> Any:
         flat_values(part, point[key], f"{prefix}{key}") for key, (part, _) in space.parts.items()
     )
     return {inner: value for part in parts for inner, value in part.items()}
+
+
+def separate_parts(
+    space: Space, start: int = 0, name: Any = None
+) -> Iterator[tuple[Any, Space, slice]]:
+    """What can be put back on its own: single variables, or an order, a subset, shares, a branch.
+
+    Each has the name of the space that holds it, that space, and its columns.
+    """
+    if isinstance(space, Named) and not isinstance(space, Choice):
+        for key, (part, span) in space.parts.items():
+            inner = key if name is None else qualified(name, key)
+            yield from separate_parts(part, start + span.start, inner)
+    elif space.genotypes.tied or space.kind in ARRANGED:
+        yield name, space, slice(start, start + space.width)
+    else:
+        yield from ((name, space, slice(at, at + 1)) for at in range(start, start + space.width))
 
 
 def _is_empty(values: Any) -> bool:

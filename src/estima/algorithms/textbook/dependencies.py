@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from estima._core.errors import SettingError, whole_number
+from estima._core.errors import SettingError
 from estima._core.protocols import Model, Selection, Sweep
 from estima.algorithms.restarts import Patience, growing
 from estima.algorithms.textbook.generational import MOST_CELLS, MOST_POPULATION, Generational
@@ -51,8 +51,7 @@ class Multivariate(Generational, PlainRule, listed=False):
 
     def check(self, space: Space) -> None:
         super().check(space)
-        most = MOST_CELLS // _bytes_a_row(space)
-        whole_number(f"the population for {space}", self.population_for(space), 1, most)
+        self.check_population(space, MOST_CELLS // _bytes_a_row(space))
 
     def search(self, context: Context) -> Iterator[Sweep]:
         space, first = context.space, self.population_for(context.space)

@@ -70,10 +70,12 @@ class Generational(Algorithm, listed=False):
             return max(1, self.selected * population // self.population_for(space))
         return self.default_selected(population)
 
+    def check_population(self, space: Space, most: int) -> None:
+        whole_number(f"the population for {space}", self.population_for(space), 1, most)
+
     def check(self, space: Space) -> None:
         super().check(space)
-        most = MOST_CELLS // space.width
-        whole_number(f"the population for {space}", self.population_for(space), 1, most)
+        self.check_population(space, MOST_CELLS // space.width)
         self.new_model(space)
 
     def search(self, context: Context) -> Iterator[Sweep]:

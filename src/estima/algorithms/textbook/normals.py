@@ -66,8 +66,7 @@ class Continuous(Generational, listed=False):
                     f"{type(self).__name__} takes at most {self.most_variables:,} variables, "
                     f"not {space.width:,}; use UMDAc, or leave the algorithm out for the default"
                 )
-            most = MOST_REAL_CELLS // space.width
-            whole_number(f"the population for {space}", self.population_for(space), 1, most)
+            self.check_population(space, MOST_REAL_CELLS // space.width)
         super().check(space)
 
     def noise(self, space: Space) -> np.ndarray:

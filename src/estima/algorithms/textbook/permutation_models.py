@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import cast
 
-from estima._core.errors import flag, whole_number
+from estima._core.errors import flag
 from estima._core.protocols import Model, Sweep
 from estima.algorithms.restarts import Patience, growing
 from estima.algorithms.textbook.generational import Generational
@@ -42,8 +42,7 @@ class OnPermutations(Generational, PlainRule, listed=False):
 
     def check(self, space: Space) -> None:
         super().check(space)
-        most = MOST_CELLS // space.width
-        whole_number(f"the population for {space}", self.population_for(space), 1, most)
+        self.check_population(space, MOST_CELLS // space.width)
 
     def search(self, context: Context) -> Iterator[Sweep]:
         n, first = context.space.width, self.population_for(context.space)

@@ -74,8 +74,7 @@ def work(connection: Connection) -> None:
     loaded: list[Copy] = []
     connection.send_bytes(outcome_of(lambda: loaded.append(Copy(payload))))
     while True:
-        pickled = connection.recv_bytes()
-        point = loaded[0].point(pickled)
+        point = loaded[0].point(connection.recv_bytes())
         if timed:  # only now, as loading a point can import modules
             connection.send_bytes(b"")
         outcome = outcome_of(loaded[0], point)

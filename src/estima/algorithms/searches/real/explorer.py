@@ -83,9 +83,12 @@ class Explorer(Search):
         return self.weight * max(self.layout.numeric_share**2, LEAST_SHARE)
 
     def rebase(self) -> None:
-        self._row, self.cost = best_so_far(self.context)
-        self._sample = self.layout.samples(self._row[None])[0]
+        row, self.cost = best_so_far(self.context)
+        self.hold(row)
         self.point = self._sample[self.columns]
+
+    def hold(self, row: np.ndarray) -> None:
+        self._row, self._sample = row, self.layout.samples(row[None])[0]
 
     def steps(self) -> np.ndarray:
         """How far apart the values of each integer are near the best point; 0 for a real."""
