@@ -35,6 +35,7 @@ def true_pairs(problem, rng):
     ids=type,
 )
 @pytest.mark.usefixtures("few_fits")
+@pytest.mark.slow
 def test_the_true_pairs_are_found_after_a_default_run(problem, stop_at_optimum, tmp_path):
     result = (es.maximize if problem.maximize else es.minimize)(
         lambda x: problem.function(x, *problem.args),
@@ -171,6 +172,7 @@ def test_items_of_subsets_and_permutations_and_one_of_several_objectives():
     assert several.explain(which=0).importance[0] == 1
 
 
+@pytest.mark.slow
 def test_the_learned_neighbourhood_solves_the_traps_on_which_single_flips_fail():
     problem = Trap(40, shuffle=4)
     learned = es.maximize(lambda x: problem(x), problem.space, budget=1_500, rng=0).explain()

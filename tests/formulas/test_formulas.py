@@ -44,6 +44,7 @@ def test_elementary_functions_agree_with_numpy_everywhere(name):
         lambda a, b: 6.3 * np.sqrt(a / b),
     ],
 )
+@pytest.mark.slow
 def test_a_law_is_recovered_and_holds_beyond_the_table(law):
     rng = np.random.default_rng(0)
     X, beyond = rng.uniform(1, 3, (60, 3)), rng.uniform(3, 6, (60, 3))

@@ -16,6 +16,7 @@ SPACE = {
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_a_category_that_moves_the_optimum_does_not_trap_the_search(seed):
     centres = {"a": (0, 0), "b": (1, -1), "c": (4, -4), "d": (-1, 1)}
 

@@ -116,6 +116,7 @@ def test_shuffled_traps_give_their_whole_front():
 
 @pytest.mark.parametrize(("algorithm", "gap"), [(None, 0.01), (es.EMNA(), 0.015)])
 @pytest.mark.parametrize("scales", [(1, 1), (1e-9, 1e12)])
+@pytest.mark.slow
 def test_reals_reach_the_known_front_at_any_scale(algorithm, gap, scales):
     def scaled(x):
         return np.multiply(two_bowls(x), scales)
@@ -125,6 +126,7 @@ def test_reals_reach_the_known_front_at_any_scale(algorithm, gap, scales):
     assert moocore.hypervolume(result.front.fun / scales / 0.8, ref=[1, 1]) > 5 / 6 - gap
 
 
+@pytest.mark.slow
 def test_a_mixed_space_needs_few_evaluations():
     space = {"x": es.Reals(0, 1, n=3), "n": es.Integers(1, 9), "c": es.Categories([0.3, 0, 0.2])}
 

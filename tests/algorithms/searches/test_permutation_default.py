@@ -90,6 +90,7 @@ def test_an_assignment_is_solved_as_by_the_hungarian_method():
     assert max(result.model.moves, key=result.model.moves.get) == "swap"
 
 
+@pytest.mark.slow
 def test_fifty_queens_as_a_black_box():
     queens = es.problems.Queens(50)
     result = minimize(

@@ -96,6 +96,7 @@ def test_the_tree_grows_within_limits_and_is_pruned(monkeypatch):
     assert len(tree) < 1000
 
 
+@pytest.mark.slow
 def test_parity_of_four_bits_is_solved():
     cases = np.array(list(itertools.product((0.0, 1.0), repeat=4))).T
     odd = cases.sum(axis=0) % 2 == 1
