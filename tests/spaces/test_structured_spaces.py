@@ -1,5 +1,6 @@
 """Branches, ordered values, steps, shares and shapes, through everything that takes a space."""
 
+import decimal
 import itertools
 import math
 import pickle
@@ -117,11 +118,19 @@ def test_a_large_budget_searches_the_branch_that_starts_behind(easy, narrow, dis
     def loss(p):
         name, own = p["model"]
         cost = 1e4 * distance(own["y"]) if name == "narrow" else 1 + sum(own.values())
-        return cost + p["on"].sum()
+        return cost + p["on"].sum() + 1e3 * (p["blend"][0] < 0.9) * (1 - p["blend"][0])
 
-    space = {"model": es.Choice({"easy": easy, "narrow": {"y": narrow}}), "on": es.Bits(2)}
+    model = es.Choice({"easy": easy, "narrow": {"y": narrow}})
+    space = {"model": model, "on": es.Bits(2), "blend": es.Simplex(3)}
     late = {"target": 0.01, "callback": lambda result: result.nfev >= 5_000}
     assert minimize(loss, space, budget=10**9, rng=0, **late).reason == "target"
+
+
+def test_steps_ignore_the_programs_decimal_precision():
+    with decimal.localcontext(prec=2):
+        space = es.Reals(0, 1, step=0.125)
+        points = {space.decode(row) for row in space.sample(200, np.random.default_rng(0))}
+    assert points == {eighths / 8 for eighths in range(9)}
 
 
 def test_branches_are_enumerated_and_counted_once():

@@ -1,5 +1,6 @@
 """The errors that Estima raises, and the checks of settings that raise them."""
 
+import contextlib
 import math
 import numbers
 
@@ -52,9 +53,10 @@ def real_number(
 ) -> float:
     """Return `value` as a float in [low, high], or in (low, high] with `above`."""
     if isinstance(value, numbers.Real) and not isinstance(value, bool):
-        number = float(value)
-        if low <= number <= high and not (above and number == low):
-            return number
+        with contextlib.suppress(OverflowError):
+            number = float(value)
+            if low <= number <= high and not (above and number == low):
+                return number
     limits = [f"{'above' if above else 'at least'} {low:g}"] if low > -math.inf else []
     limits += [f"at most {high:g}"] if high < math.inf else []
     raise SettingError(

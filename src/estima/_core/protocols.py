@@ -1,4 +1,4 @@
-"""What the floors know of each other."""
+"""The interfaces between algorithms, models and the run."""
 
 from collections.abc import Callable
 from typing import Any, Protocol

@@ -1,15 +1,18 @@
 """How finely numbers were written down."""
 
-from decimal import Decimal
+from decimal import Context, Decimal
 
 import numpy as np
 
 MOST_READ = 16
+"""So many values show their grid, and reading digits is slow."""
+_ALL_DIGITS = Context(prec=17)
+"""All those of a float, whatever precision the program has set for its own decimals."""
 
 
 def last_digit(value: float) -> float:
     """What the last digit that is not 0 is worth: 0.01 for 0.25, and 100 for 1200."""
-    return 10.0 ** int(Decimal(repr(value)).normalize().as_tuple().exponent)
+    return 10.0 ** int(Decimal(repr(value)).normalize(_ALL_DIGITS).as_tuple().exponent)
 
 
 def rounding_step(values: np.ndarray) -> float:

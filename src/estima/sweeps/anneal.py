@@ -11,6 +11,7 @@ from estima._core.random import random_unit
 
 MOST_KINDS = 4
 MOST_UPHILL = 0.4
+"""Caps the wanted share of accepted losses, which grows with the moves passed over."""
 FIRST_TEMPERATURE = 0.1
 """As a share of the first loss."""
 HOTTEST = 1e300

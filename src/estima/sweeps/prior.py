@@ -7,6 +7,7 @@ import numpy as np
 from estima.spaces import Box, Space
 
 PULL = 0.75
+"""The share of values taken from earlier rows; half as much where only whole rows can be taken."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -173,3 +173,17 @@ def test_a_turned_narrow_valley_is_followed_on_six_digits():
     valley = es.problems.Ellipsoid(6, rotate=1, shift=2)
     result = minimize(lambda x: float(f"{valley(x):.6g}"), valley.space, budget=900, rng=0)
     assert result.fun < 1e-6
+
+
+def test_a_model_stepped_by_hand_checks_shapes_and_ranks_nan_last():
+    ends = []
+    for failed in (math.nan, math.inf):
+        model, rng = CovarianceAdaptation([0.5, 0.5], 0.2), np.random.default_rng(0)
+        for _ in range(15):
+            samples = model.sample(model.population, rng)
+            model.update(samples, [failed, *samples[1:].var(axis=1)])
+        ends.append((model.converged, model.mean.tolist()))
+    assert ends[0] == ends[1]
+    assert not model.converged
+    with pytest.raises(es.SettingError, match="one cost for each"):
+        model.update(samples, np.zeros(len(samples) - 1))

@@ -52,6 +52,15 @@ def test_merit_is_the_papers_ratio_and_takes_any_sign(cost, elite, expected):
     assert merit(cost, elite, 1.0) == pytest.approx(expected)
 
 
+def test_a_whole_step_and_an_impossible_program_are_learned():
+    tree = PrototypeTree(SPACE, terminal_probability=1, rng=0)
+    assert tree.log_probability(SUM) == -math.inf
+    tree.learn(SUM, gain=0)
+    assert tree.log_probability(SUM) == -math.inf
+    tree.learn(SUM, step=1)
+    assert tree.log_probability(SUM) == pytest.approx(0)
+
+
 def test_a_program_too_unlikely_for_a_float_is_learned():
     space = es.Programs("sin", ["x"], max_size=600)
     row, tree = space.row_of([0] * 599 + [1]), PrototypeTree(space)

@@ -61,6 +61,8 @@ TURN_A_VARIABLE, USUAL_TURN, LENGTHENING = 3, 32, 50
 """A turn has so many trials a variable, or if that is more, the usual number and one more for each
 so many spent. Longer turns take less time, and hold up the other searches for longer.
 """
+SPARE_INFEASIBLE = 2
+"""It starts early once infeasible proposals outnumber evaluations by more than this."""
 FIRST_TURN = 20
 """The most trials in the first turn, before it has shown any gain."""
 
@@ -75,6 +77,7 @@ class Annealing(Search):
         self.neighbours = sum(part.neighbours for part in self.parts.values())
         self.variables = sum(len(part.columns) for part in self.parts.values())
         self.patience = min(self.neighbours, PATIENCE_A_VARIABLE * self.variables)
+        self.first_patience = GREEDY_SHARE * FIRST_CYCLE * self.variables
         self.moves: dict[int, Moves] = {}
         self._lanes: dict[int, np.ndarray] = {}
         self.row, self.cost = np.empty(0), math.inf
@@ -84,7 +87,8 @@ class Annealing(Search):
 
     def claim(self) -> float:
         started = effort(self.context) >= lead(self.context, self.layout) / 2
-        stuck = self.context.record.counts.infeasible > self.context.record.counts.issued + 2
+        counts = self.context.record.counts
+        stuck = counts.infeasible > counts.issued + SPARE_INFEASIBLE
         # Beside numbers there may be few discrete rows, so its claim falls while it repeats them.
         share = (1 - self.layout.numeric_share) / (self._unrest if self.layout.numbers else 1)
         return share * bool((started or stuck) and has_start(self.context))
@@ -108,7 +112,7 @@ class Annealing(Search):
     def _schedule(self) -> Iterator[tuple[float, float] | None]:
         """For each turn, where its cycle starts and how far that has cooled; or None for greed."""
         counts = self.context.record.counts
-        yield from self._greed(GREEDY_SHARE * FIRST_CYCLE * self.variables)
+        yield from self._greed(self.first_patience)
         for cycle in itertools.count():
             length = FIRST_CYCLE * self.variables * GROWTH ** min(cycle, GROWING_CYCLES)
             left = evaluations_left(self.context)

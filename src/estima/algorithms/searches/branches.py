@@ -9,13 +9,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from estima._core.protocols import Sweep
-from estima.algorithms.portfolio import Search, best_so_far, effort, has_start
-from estima.algorithms.searches.annealing import FIRST_CYCLE, GREEDY_SHARE, Annealing
-from estima.algorithms.searches.guided.search import Guiding, lead
+from estima.algorithms.portfolio import Search, best_so_far
+from estima.algorithms.searches.annealing import Annealing
+from estima.algorithms.searches.guided.search import Guiding, lead_is_over
 from estima.algorithms.searches.real.adapting import Adapting, adapt
 from estima.algorithms.searches.real.explorer import FIRST_STEP
-from estima.models.real.covariance_adaptation import CovarianceAdaptation, default_population
-from estima.parts.layout import BRANCH_SAMPLES, Layout
+from estima.models.real.covariance_adaptation import CovarianceAdaptation
+from estima.parts.layout import BRANCH_SAMPLES
 from estima.run.context import Context
 from estima.spaces.choice import separate_parts
 from estima.sweeps.batch import Batch
@@ -34,19 +34,14 @@ def in_other_branches(guiding: Guiding) -> Iterator[Search]:
         yield OtherArrangements(guiding, [layout.parts.index(part) for part in arranged])
 
 
-def _is_due(context: Context, layout: Layout) -> bool:
-    """The guided search compares the branches while it leads."""
-    return has_start(context) and effort(context) >= lead(context, layout)
-
-
 def _branched_off(context: Context, columns: np.ndarray) -> np.ndarray:
     """The best row with its branches drawn anew: other ones that use these columns, if any."""
     space, (best, _) = context.space, best_so_far(context)
     rows = space.sample(BRANCH_SAMPLES, context.rng)
-    for _, part, span in separate_parts(space):
-        if not part.genotypes.tied:
-            rows[:, span] = best[span]
     active = space.active(rows)
+    for _, _, span in separate_parts(space):
+        if active[:, span].all():
+            rows[:, span] = best[span]
     other, useful = (active != space.active(best)).any(axis=1), active[:, columns].any(axis=1)
     return rows[np.lexsort((other, useful))[-1]]
 
@@ -55,15 +50,14 @@ class OtherNumbers(Adapting):
     weight = CLAIM
 
     def claim(self) -> float:
-        return super().claim() * _is_due(self.context, self.layout)
+        return super().claim() * lead_is_over(self.context, self.layout)
 
     def plan(self) -> Routine[None]:
-        population = max(default_population(self.width), self.lanes)
         while True:
             self.rebase()
             self.hold(_branched_off(self.context, self.columns))
             start = self.rng.random(self.width)
-            yield from adapt(self, CovarianceAdaptation(start, FIRST_STEP, population))
+            yield from adapt(self, CovarianceAdaptation(start, FIRST_STEP, self.population))
 
 
 class OtherArrangements(Annealing):
@@ -75,7 +69,7 @@ class OtherArrangements(Annealing):
         self._climbing = self._climbs()
 
     def claim(self) -> float:
-        return CLAIM * _is_due(self.context, self.layout)
+        return CLAIM * lead_is_over(self.context, self.layout)
 
     def turn(self) -> Iterator[Sweep]:
         return next(self._climbing)
@@ -87,11 +81,11 @@ class OtherArrangements(Annealing):
     def _climbs(self) -> Iterator[Iterator[Sweep]]:
         while True:
             yield self._start()
-            gained_at = self.spent
-            while self.spent - gained_at < GREEDY_SHARE * FIRST_CYCLE * self.variables:
-                before = self.cost
+            gained_at, lowest = self.spent, self.cost  # under noise, the cost also rises
+            while self.spent - gained_at < self.first_patience:
                 yield super().turn()
-                gained_at = self.spent if self.cost < before else gained_at
+                if self.cost < lowest:
+                    gained_at, lowest = self.spent, self.cost
 
     def _start(self) -> Iterator[Sweep]:
         columns = np.concatenate([part.columns for part in self._optional.values()])

@@ -37,9 +37,12 @@ class MallowsDistribution(OrderModel):
             self.dispersion = brentq(lambda q: self._expected_distance(q) - distance, 0, 1)
         return self
 
+    def _totals(self) -> np.ndarray:
+        """The centre's item j overtakes v of the j before it, with weight dispersion ** v."""
+        return np.cumsum(self.dispersion ** np.arange(self.n))
+
     def sample(self, count: int, rng: Seed = None) -> np.ndarray:
-        # The centre's item j overtakes v of the j before it, with weight dispersion ** v.
-        totals = np.cumsum(self.dispersion ** np.arange(self.n))
+        totals = self._totals()
         draws = np.random.default_rng(rng).random((count, self.n)) * totals
         rows = np.empty((count, self.n), self._space.dtype)
         _insert(np.asarray(self.centre), totals.searchsorted(draws), rows)
@@ -49,7 +52,7 @@ class MallowsDistribution(OrderModel):
         distance = self._total_distance(self._space.encode(order)[None])
         if self.dispersion == 0:
             return -math.inf if distance else 0.0
-        totals = np.cumsum(self.dispersion ** np.arange(self.n))
+        totals = self._totals()
         return distance * math.log(self.dispersion) - float(np.log(totals).sum())
 
     def summary(self) -> np.ndarray:

@@ -7,6 +7,9 @@ import numpy as np
 from estima._core.random import Seed, early_places, lane_states
 from estima.models.permutation.move_effects import MOVES, apply_move, draw_move
 
+LAST_MOVE = 0.7
+"""The chance that a move is a sample's last."""
+
 
 @dataclass(frozen=True, eq=False)
 class OrderPreferences:
@@ -24,7 +27,7 @@ class OrderPreferences:
         samples = self.rows[early_places(len(self.rows), count, rng)]
         random, n = lane_states(rng, 1), self.rows.shape[1]
         for sample in samples if n > 1 else ():
-            for kind in rng.choice(len(MOVES), rng.geometric(0.7), p=[*self.moves.values()]):
+            for kind in rng.choice(len(MOVES), rng.geometric(LAST_MOVE), p=[*self.moves.values()]):
                 apply_move(draw_move(int(kind), n, random, 0), sample.copy(), sample)
         return samples
 

@@ -15,6 +15,8 @@ MARGIN = 0.3
 """However the rows agree, a sample changes about this many categories."""
 INTEGER_DEVIATION = 0.3
 """And every integer keeps a standard deviation of this many steps, so none freezes."""
+PRIOR_ROWS = 2
+"""Few rows show correlations that are not there, so each number adds so many without any."""
 MOST_CORRELATED = 100
 FIRST_DEVIATION, LEAST_DEVIATION = 0.3, 1e-9
 """About that of a uniform draw; and enough to keep the covariance invertible."""
@@ -56,8 +58,7 @@ class ConditionalNormal:
         if len(mean) > MOST_CORRELATED:
             self.numbers = Normal(mean, np.sqrt(variances))
             return self
-        # Few rows show correlations that are not there.
-        covariance = residuals.T @ residuals / (len(samples) + 2 * len(mean))
+        covariance = residuals.T @ residuals / (len(samples) + PRIOR_ROWS * len(mean))
         np.fill_diagonal(covariance, variances)
         self.numbers = Normal(mean, square_root(covariance))
         return self
@@ -100,7 +101,10 @@ class ConditionalNormal:
 
 
 def _significant_shifts(residuals: np.ndarray, codes: np.ndarray, choices: int) -> np.ndarray:
-    """The mean for each code, in those columns where that is worth its parameters by BIC."""
+    """The mean for each code, in those columns where that is worth its parameters.
+
+    Each costs the penalties of both BIC and AIC, corrected for few rows.
+    """
     counts, sums = np.bincount(codes, minlength=choices), np.zeros((choices, residuals.shape[1]))
     np.add.at(sums, codes, residuals)
     means = sums / np.maximum(counts, 1)[:, None]

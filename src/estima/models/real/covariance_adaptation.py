@@ -1,4 +1,8 @@
-"""The normal distribution of CMA-ES. Constants follow Hansen's tutorial (arXiv:1604.00772)."""
+"""The normal distribution of CMA-ES.
+
+Constants follow Hansen's tutorial (arXiv:1604.00772). The rate of the step-size path, and the test
+that stalls the other path, follow his pycma.
+"""
 
 import functools
 import math
@@ -7,6 +11,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from estima._core.errors import SettingError
 from estima._core.floats import TINY
 from estima._core.kernel import kernel
 from estima._core.random import Seed
@@ -23,6 +28,10 @@ FLAT_GENERATIONS = 10
 """So many generations in a row with equal costs end a run."""
 STAGNATION_BASE, STAGNATION_PACE, STAGNATION_CHECK = 120, 30, 20
 """Stagnation (appendix B.3) is judged over 120 + 30·n/λ generations or more, at every twentieth."""
+STAGNATION_SPAN, STAGNATION_PARTS = 5, 3
+"""That span is at least the last fifth of the run, and its first and last thirds are compared."""
+FACTOR_LAG = 0.5
+"""The factor is renewed once the rates, times the width, have summed to this."""
 LEAST_VARIANCE, MOST_VARIANCE = 1e-200, 1e6
 """Beyond these, the distribution has collapsed or has left the cube."""
 NEAR_ZERO = 1e-3
@@ -97,9 +106,15 @@ class CovarianceAdaptation(Normal):
 
     def update(self, samples: np.ndarray, costs: np.ndarray) -> None:
         """Learn from samples as drawn, and the costs of their nearest points in the cube."""
+        samples, costs = np.ascontiguousarray(samples, float), np.asarray(costs, float)
+        if samples.shape != (*costs.shape, len(self.mean)) or costs.ndim != 1:
+            raise SettingError(
+                f"update takes rows of {len(self.mean)} numbers and one cost for each, "
+                f"not the shapes {samples.shape} and {costs.shape}"
+            )
         if len(samples) > 1:
             self.mean = np.array(self.mean, float)
-            self.updater(np.ascontiguousarray(samples, float), np.ascontiguousarray(costs, float))()
+            self.updater(samples, np.where(np.isnan(costs), np.inf, costs))()
 
     def sampler(self, samples: np.ndarray, rng: np.random.Generator) -> Callable[[], None]:
         """Each call of it draws these samples anew. It holds until `mean` is assigned to."""
@@ -138,8 +153,8 @@ class CovarianceAdaptation(Normal):
         if len(bests) % STAGNATION_CHECK:
             return
         least = STAGNATION_BASE + STAGNATION_PACE * len(self.mean) // self.population
-        if len(bests) >= (span := max(least, len(bests) // 5)):
-            part = span // 3
+        if len(bests) >= (span := max(least, len(bests) // STAGNATION_SPAN)):
+            part = span // STAGNATION_PARTS
             self.converged |= all(
                 sorted(past[-part:])[part // 2] >= sorted(past[-span:][:part])[part // 2]
                 for past in (bests, medians)
@@ -281,6 +296,6 @@ def _adapt(
         for j in range(length if full else 0):
             factor[i, j] *= growth
     # The factor costs width³, and may lag while the shape has changed by little.
-    if full and generation % (1 + int(0.5 / (width * (one + many)))) == 0:
+    if full and generation % (1 + int(FACTOR_LAG / (width * (one + many)))) == 0:
         moving &= cholesky(shape, factor)
     return moving

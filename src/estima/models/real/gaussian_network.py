@@ -13,6 +13,8 @@ RIDGE = 1e-10
 """Added to the correlations' diagonal, so that every regression has a solution."""
 ROUNDING = 1e-9
 """A smaller change of the score is none."""
+CHANGES_AN_EDGE = 4
+"""Bounds the climb, which rounding could make circle."""
 
 
 class GaussianNetwork(FittedNormal):
@@ -63,7 +65,7 @@ def _search(
     edges, paths = np.zeros((n, n), bool), np.eye(n, dtype=bool)
     gains = np.column_stack([_gains(correlations, edges, child) for child in range(n)])
     turned = np.zeros((n, n), bool)
-    for _ in range(4 * n * max_parents):  # a bound, since rounding could make the climb circle
+    for _ in range(CHANGES_AN_EDGE * n * max_parents):
         room = edges.sum(axis=0) < max_parents
         toggles = np.where(edges, gains + penalty, np.where(room & ~paths.T, gains - penalty, 0))
         parents, children = np.nonzero(edges)
@@ -103,6 +105,7 @@ def _gains(correlations: np.ndarray, edges: np.ndarray, child: int) -> np.ndarra
     variances = np.maximum(correlations.diagonal() - (known * weights).sum(axis=0), RIDGE)
     shared = correlations[child] - known[:, child] @ weights
     left = np.maximum(variances[child] - shared**2 / variances, RIDGE)
+    # The diagonal is 1 or more, but for rounding.
     left[parents] = variances[child] + weights[:, child] ** 2 / np.maximum(inverse.diagonal(), 0.5)
     return np.log(variances[child] / left) / 2
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from estima._core.floats import EXACT_LIMIT
 from estima._core.kernel import kernel
 from estima._core.random import random_unit
 
@@ -101,13 +102,19 @@ def locate(tree: Positions, row: np.ndarray, grow: bool) -> int:
     return size
 
 
+@kernel(steps=lambda _: 1)
+def _log(probability: float) -> float:
+    """Compiled, `math.log(0)` is −∞; as Python, it raises."""
+    return math.log(probability) if probability > 0 else -math.inf
+
+
 @kernel(steps=lambda _, row, *__: len(row))
 def log_probability(tree: Positions, row: np.ndarray, size: int, moved: float) -> float:
     """Of the located program, if each of its probabilities went the share `moved` towards 1."""
     total = 0.0
     for node in range(size):
         p = tree.probabilities[tree.path[node], int(row[node])]
-        total += math.log(p + moved * (1 - p))
+        total += _log(p + moved * (1 - p))
     return total
 
 
@@ -115,8 +122,8 @@ def log_probability(tree: Positions, row: np.ndarray, size: int, moved: float) -
 def adapt(tree: Positions, row: np.ndarray, size: int, gain: float, step: float) -> None:
     """k passes of p += step·(1 − p) leave (1 − step)^k of 1 − p, so k is found by bisection."""
     before = log_probability(tree, row, size, 0.0)
-    target = math.log(math.exp(before) - gain * math.expm1(before))
-    decay = math.log1p(-step)
+    target = _log(math.exp(before) - gain * math.expm1(before))
+    decay = math.log1p(-min(step, 1 - 1 / EXACT_LIMIT))
     too_few, enough = 0.0, np.ceil(-40 / decay)  # after so many passes, every p is 1
     if gain == 0 or before >= target:
         enough = 0.0

@@ -17,6 +17,7 @@ DRIFT = 0.3
 MEMORY = 0.02
 """The weight of the latest trial in the typical error."""
 OPTIMISM = 2
+"""An item gets the benefit of so many deviations of its price."""
 MOST_ENTRANTS, MOST_DRAWS, MOST_TRIED = 128, 6, 2**16
 LARGEST_ERROR = 1e300
 

@@ -21,7 +21,7 @@ from estima.sweeps.lockstep import Routine, lockstep
 CUBES = 10
 """The test for a sum tries so many triples of changes, at eight rows each."""
 FIRST_PASS, PROMISING, COSTLY, UNLIKELY = 1e3, 200.0, 0.2, 0.02
-"""Claims: all evaluations, nearly all, a fair share, and a trickle."""
+"""Claims: all evaluations, nearly all, a small share, and a trickle."""
 CHEAP_SEARCH, LONG_SEARCH = 3.5, 6.0
 """A sum of few terms is found within about so many times m·ln m evaluations, for m single changes.
 One that looks like taking longer is as quickly solved by the others."""

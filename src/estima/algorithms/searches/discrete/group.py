@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from estima._core.protocols import Sweep
-from estima.algorithms.portfolio import Search, best_so_far, effort, has_start
-from estima.algorithms.searches.guided.search import lead
+from estima.algorithms.portfolio import Search, best_so_far
+from estima.algorithms.searches.guided.search import lead_is_over
 from estima.parts.layout import Layout
 from estima.run.context import Context
 from estima.sweeps.batch import Batch
@@ -46,7 +46,7 @@ class OnChoices(Search):
         """Whether the guided search has had its lead, and the choices are not used up."""
         if self.spent >= self.inner.space.size and not self.context.noisy:
             return False
-        return effort(self.context) >= lead(self.context, self.layout) and has_start(self.context)
+        return lead_is_over(self.context, self.layout)
 
     @abstractmethod
     def work(self) -> Iterator[Sweep]:

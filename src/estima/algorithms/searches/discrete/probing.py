@@ -50,7 +50,7 @@ class Prober:
         self.polynomial, self.additivity, self.rng = polynomial, additivity, rng
         self.cardinalities = polynomial.cardinalities.tolist()
         self.failed = False
-        self.clean = self.futile = self.probes = 0
+        self.clean = self.futile = 0
         self.largest_order = 0
         self.measured: set[Scope] = {()}
         self.neighbours: defaultdict[int, set[int]] = defaultdict(set)
@@ -177,7 +177,6 @@ class Prober:
         return self.guess_gains[order] + ASSUMED_TERMS > WORTHWHILE * self.guess_costs[order]
 
     def _is_wrong(self, row: np.ndarray) -> Routine[bool]:
-        self.probes += 1
         (value,) = self._scaled((yield row[None]))
         if wrong := self._residual(row, value) != 0:
             self.leads.append((row, value))

@@ -25,8 +25,8 @@ one objective, it falls to half by the end of the budget.
 """
 CELLS_IN_A_RADIUS = 100
 """Trials that are nearer than the trust region's radius over this are merged for a fit."""
-WALK_STEPS = 10
-"""Rounds of random moves towards feasibility, where no candidate is feasible."""
+WALK_STEPS, WALK_POOL = 10, POOL // 4
+"""Where no candidate is feasible: the rounds of random moves towards it, and the moves in each."""
 UNUSED_REACH = 0.25
 """How far the numbers of another branch may move: the trust region says nothing of them."""
 EVEN_POOL = 30
@@ -129,8 +129,9 @@ class Guide:
         cell = None if context.noisy else region.radius / CELLS_IN_A_RADIUS
         window = window_of(known, anchor, size, layout, self.outlook.objective, cell)
         valued = np.isfinite(window.costs).all(axis=1)
-        varied = np.ptp(window.costs[valued]) > 0 if valued[0] and valued.sum() > 1 else False
-        varied |= valued[0] and valued.sum() > 1 and (window.violations > 0).any()
+        if not valued[0] or valued.sum() < 2:
+            return None
+        varied = np.ptp(window.costs[valued]) > 0 or (window.violations > 0).any()
         return window if varied else None
 
     def _on_the_front(self, known: Known) -> int:
@@ -323,5 +324,5 @@ class Guide:
                 layout.numbers.confine(
                     best[layout.numbers.columns], np.full(len(layout.numbers.columns), FIRST_RADIUS)
                 )
-            samples = np.vstack([layout.moved(best, layout.flat_slopes, POOL // 4, self.rng), best])
+            samples = np.vstack([layout.moved(best, layout.flat_slopes, WALK_POOL, self.rng), best])
         return best

@@ -42,7 +42,7 @@ LIKELY = math.log(0.5)
 
 
 class Window(NamedTuple):
-    """The trials that the processes learn from. The first has a value, and is the best."""
+    """The trials that the processes learn from. The first is the anchor, and has a value."""
 
     samples: np.ndarray
     costs: np.ndarray

@@ -8,7 +8,7 @@ import numpy as np
 from estima._core.errors import SettingError
 from estima.algorithms.base import Algorithm
 from estima.algorithms.findings import Findings
-from estima.algorithms.portfolio import Search, has_start, horizon
+from estima.algorithms.portfolio import Search, effort, has_start, horizon
 from estima.algorithms.searches.enumeration import until_enumerated
 from estima.algorithms.searches.guided.guide import Guide
 from estima.parts.layout import KINDS, MOST_CELLS, MOST_VARIABLES, Layout, is_within_reach
@@ -40,6 +40,10 @@ def lead(context: Context, layout: Layout) -> float:
     """How many evaluations are the guided search's. A large budget means a cheap objective."""
     narrow = min(1.0, WIDE / max(layout.variables, 1)) ** 2
     return LEAD * min(1.0, LEAD / horizon(context)) ** 0.5 * narrow
+
+
+def lead_is_over(context: Context, layout: Layout) -> bool:
+    return effort(context) >= lead(context, layout) and has_start(context)
 
 
 class Guiding(Search):

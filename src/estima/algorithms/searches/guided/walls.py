@@ -13,6 +13,8 @@ DIFFERENCE, PROBE = 1e-7, 1e-3
 """Steps in the unit cube: for a slope, and for looking at both sides of an equality."""
 NEAR = 1e-6
 """From this distance on, a difference could straddle the kink of an equality."""
+OFF_THE_KINK, ACROSS_THE_KINK = PROBE / 10, 4 * NEAR
+"""Steps from a kink, far enough for a difference to see only one side."""
 NEWTON_STEPS, LAST_DIGIT_STEPS = 12, 20
 """The most steps onto the constraints, and then to mend what rounding leaves broken."""
 FAR_OUTSIDE = 1e100
@@ -79,7 +81,7 @@ class Walls:
         columns, whole = numbers.columns, numbers.space.whole
         offset = np.zeros(len(sample))
         offset[columns] = (
-            PROBE / 10 * rng.uniform(0, 1, len(columns)) * np.sign(0.5 - sample[columns])
+            OFF_THE_KINK * rng.uniform(0, 1, len(columns)) * np.sign(0.5 - sample[columns])
         )
         active: np.ndarray | bool = False
         for turn in range(NEWTON_STEPS):
@@ -116,7 +118,7 @@ class Walls:
             # Which side of its kink is each on? Where it rises both ways, it is an equality.
             probes = np.tile(sample, (2, len(active), 1))
             probes[:, :, columns] += np.multiply.outer(
-                [1, -1], slopes[active] * free / lengths[active, None] * 4 * NEAR
+                [1, -1], slopes[active] * free / lengths[active, None] * ACROSS_THE_KINK
             )
             sides = self.amounts(probes.reshape(-1, len(sample))).reshape(2, len(active), -1)
             ahead, behind = sides[:, np.arange(len(active)), active]

@@ -13,6 +13,7 @@ from estima.models.discrete.linkage_tree import LinkageTree
 from estima.spaces import Named, Space
 
 CLUSTER_SIZE = 20
+"""The rows that a move learns from. More give a steadier shape, but a less local one."""
 MEMORY = 0.9
 """How much of a move's record is left after a generation."""
 EVEN_SHARE = 0.2

@@ -57,7 +57,7 @@ class Adapting(Explorer):
         self.patience = PATIENT_GENERATIONS * default_population(self.width)
 
     def plan(self) -> Routine[None]:
-        small = max(default_population(self.width), self.lanes)
+        small = self.population
         ample = evaluations_left(self.context) > AMPLE * self.width
         population, start = small * (WIDE if ample or self.context.noisy else 1), self.point
         while True:
@@ -76,8 +76,7 @@ class Adapting(Explorer):
             start = self.rng.random(self.width)
 
 
-def adapt(explorer: Explorer, model: CovarianceAdaptation) -> Routine[float]:
-    """Returns the best cost of this run."""
+def adapt(explorer: Explorer, model: CovarianceAdaptation) -> Routine[None]:
     modelled = explorer.width <= MOST_VARIABLES and not explorer.context.noisy
     surrogate = Quadratic(model, model.population) if modelled else None
     best, bests = math.inf, []
@@ -105,7 +104,6 @@ def adapt(explorer: Explorer, model: CovarianceAdaptation) -> Routine[float]:
             if variation < HOPELESS * (best - explorer.cost) or variation < RESOLUTION * abs(best):
                 break
     yield from _touch_bounds(explorer)
-    return best
 
 
 def _screen(

@@ -17,6 +17,10 @@ OVERHANG = 1e-9
 """How far `fold` aims beyond a bound, so that points very near it fall exactly on it."""
 FARTHEST, CLEAR = 0.003, 10
 """Central differences: the longest, and a multiple of what rounding could hide."""
+FORWARD_CLEAR, FORWARD_SHORTER = 3, 3
+"""Forward differences balance rounding against curvature near the root of the rounding step.
+They aim at so many times that root, and stay so many times below the root of its share of the cost.
+"""
 SLOW, SAME_VALLEY = 0.05, 0.01
 """It ends when three steps close so little of the gap to the best, or it comes this near."""
 BEND, ROUNDED_BEND = 0.05, 0.5
@@ -167,13 +171,16 @@ class Descent:
     def _measure_rounding(self, costs: np.ndarray, size: float) -> None:
         self._rounding = rounding_step(costs)
         share = self._rounding / abs(size) if size else 0
-        self._longest = min(max(USUAL, math.sqrt(share) / 3), LONGEST)
+        self._longest = min(max(USUAL, math.sqrt(share) / FORWARD_SHORTER), LONGEST)
 
     def _forward_slope(self, curvature: float) -> Routine[np.ndarray]:
         """Differences along the axes, less the error that the curvature causes."""
         lengths = np.linalg.norm(self.axes, axis=1)
         longest = self._longest * (CORRECTED if curvature and self._longest > USUAL else 1)
-        steps = np.clip(3 * math.sqrt(self._rounding) * lengths, SHORTEST, longest) / lengths
+        steps = (
+            np.clip(FORWARD_CLEAR * math.sqrt(self._rounding) * lengths, SHORTEST, longest)
+            / lengths
+        )
         costs = yield fold(self.point + steps[:, None] * self.axes)
         self._measure_rounding(np.append(costs, self.cost), self.cost)
         return (usable(costs) - self.cost) / steps - curvature * steps / 2

@@ -10,7 +10,7 @@ from estima.algorithms.searches.real.adapting import adapt
 from estima.algorithms.searches.real.descent import MOST_VARIABLES, Descent, fold
 from estima.algorithms.searches.real.explorer import FIRST_STEP, SAME_COST, Explorer
 from estima.algorithms.searches.real.recalling import recalled_axes
-from estima.models.real.covariance_adaptation import CovarianceAdaptation, default_population
+from estima.models.real.covariance_adaptation import CovarianceAdaptation
 from estima.sweeps.lockstep import Routine
 
 FAIR_TRIAL = 3
@@ -96,9 +96,7 @@ class Descents(Explorer):
         descent = Descent(self, start, axes)
         yield from descent.run(self._elsewhere() if start is self.point else None)
         self._tries += 1
-        model = CovarianceAdaptation(
-            fold(descent.point), FIRST_STEP, max(default_population(self.width), self.lanes)
-        )
+        model = CovarianceAdaptation(fold(descent.point), FIRST_STEP, self.population)
         if descent.gain:
             self._smooth += 1
             self._best, self._worst = min(self._best, descent.cost), max(self._worst, descent.cost)

@@ -10,6 +10,7 @@ from estima._core.floats import LARGEST_COST
 from estima._core.protocols import Sweep
 from estima.algorithms.portfolio import Search, best_so_far, effort, evaluations_left, has_start
 from estima.algorithms.searches.guided.search import Guiding, lead
+from estima.models.real.covariance_adaptation import default_population
 from estima.sweeps.batch import Batch
 from estima.sweeps.lockstep import Routine
 
@@ -39,7 +40,7 @@ def usable(costs: np.ndarray) -> np.ndarray:
 
 
 class Explorer(Search):
-    """The other variables stay as they were in the run's best row at the last `rebase`."""
+    """The other variables stay as in the held row, which `rebase` sets to the run's best."""
 
     integers = False
     """Whether it moves the integers too."""
@@ -56,7 +57,7 @@ class Explorer(Search):
         self.width = len(self.columns)
         self.first_merit = Search.first_merit * (not layout.choices)  # it cannot change those
         self.point, self.cost = np.full(self.width, 0.5), math.inf
-        """The best beside the held variables, whoever proposed it."""
+        """The best since the last `rebase`, whoever proposed it."""
         self._row = self._sample = np.empty(0)
         self._routine = self.plan()
         self._costs: np.ndarray | None = None
@@ -67,6 +68,11 @@ class Explorer(Search):
     @property
     def lanes(self) -> int:
         return self.context.lanes
+
+    @property
+    def population(self) -> int:
+        """For covariance adaptation: the usual one, or one that fills the lanes."""
+        return max(default_population(self.width), self.lanes)
 
     def claim(self) -> float:
         context = self.context

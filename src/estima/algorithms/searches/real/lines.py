@@ -23,8 +23,12 @@ BOWL, BOWL_ROUNDS = 7, 4
 """So many places show a line to be convex. If all are, it ends after so many idle rounds."""
 CLEAR = 30
 """A gain of so many steps of rounding is real."""
-SEPARABLE = 300.0
-"""Its claim once the variables seem not to interact."""
+BLURRED, PARABOLA = 3, 3
+"""Heights within so many steps of rounding are forgotten, unless a parabola needs all places."""
+UNTESTED, SEPARABLE = 6.0, 300.0
+"""Its claim at first, and once the variables seem not to interact."""
+EVALUATIONS_A_NUMBER, PATIENT_ROUNDS = 30, 5
+"""What must be left of the budget for it to begin, and its patience in rounds over all axes."""
 CLOSEST = 1e-12
 """Places nearer than this in the cube count as one."""
 MARGIN = 0.02
@@ -67,7 +71,7 @@ class Line:
         kept = [
             (place, (change - self.least) * stretch)
             for place, change in zip(self.places, self.changes, strict=True)
-            if place == self.best or change - self.least > blur or len(self.places) < 4
+            if place == self.best or change - self.least > blur or len(self.places) <= PARABOLA
         ]
         self.places, self.changes = map(list, zip(*kept, strict=True))
         self.least = 0.0
@@ -109,11 +113,11 @@ class Lines(Explorer):
     It goes on while joining never loses, so the scale of the costs does not matter.
     """
 
-    least_evaluations, weight = 30, 6.0
+    least_evaluations, weight = EVALUATIONS_A_NUMBER, UNTESTED
 
     def __init__(self, guiding: Guiding) -> None:
         super().__init__(guiding)
-        self.patience = 5 * self.width
+        self.patience = PATIENT_ROUNDS * self.width
 
     def claim(self) -> float:
         return 0 if self.context.record.nearest else super().claim()
@@ -148,7 +152,7 @@ class Lines(Explorer):
                     (self.base_cost - joined) / gain if gain > CLEAR * self.width * blur else 1
                 )
                 for line in self.lines:
-                    line.rebase(stretch, 3 * blur)
+                    line.rebase(stretch, BLURRED * blur)
                 self.base, self.base_cost = best, joined
 
     def _keeps_order(self, places: np.ndarray, changes: np.ndarray) -> Routine[bool]:
